@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pedref import InputError, PedrefWarning, indirect_interval
-from pedref.indirect.candidates import FIXED, candidates, implausibility
+from pedref.indirect.candidates import candidates, implausibility
+from pedref.indirect.known_shapes import FIXED, known_shapes
 from pedref.indirect.histogram import tally
-from pedref.indirect.mixture import likelihood
+from pedref.indirect.mixture import likelihood, study_likelihood
 from pedref.measurements import measure
 from pedref.simulate.routine import DISEASE_LAWS, SHAPES, routine_sample
 
@@ -21,13 +22,15 @@ def counted(values):
 
 
 def test_scores_are_the_slopes_of_the_misfit():
-    prior, histogram = candidates(), counted(SAMPLE.values / np.median(SAMPLE.values)).histogram(30)
-    rows = prior.means + np.random.default_rng(0).normal(size=prior.means.shape) * 0.1 * (prior.sds > FIXED)
+    prior, histogram = candidates(known_shapes(), study=True), counted(SAMPLE.values / np.median(SAMPLE.values)).histogram(30)
+    rows = prior.means + np.random.default_rng(0).normal(size=prior.means.shape) * np.minimum(prior.sds, 0.1) * (prior.sds > FIXED)
     rows[:, :2] = 0, -1.7
 
     def both(rows):
-        return likelihood(rows, prior.laws, histogram.edges, histogram.counts), implausibility(
-            rows, prior.laws
+        return (
+            likelihood(rows, prior.laws, histogram.edges, histogram.counts),
+            study_likelihood(rows, histogram.edges, histogram.counts),
+            implausibility(rows, prior.laws),
         )
 
     for column, nudge in enumerate(1e-5 * np.eye(rows.shape[1])):

@@ -137,8 +137,8 @@ def verify(
     coverage
         For a curve: the reference interval to judge, 0.95 by default.
     power
-        For margins: the Box-Cox power that makes healthy results normal. By default 0 (logarithms), or 1 if
-        a limit is not above zero.
+        For margins: the Box-Cox power that makes healthy results normal. By default the power and shift that
+        suit the estimate. If that is bare limits, it is 0 (logarithms), or 1 if a limit is not above zero.
     median
         For margins around a single limit: the median of healthy results, which gives their spread. By
         default, that of the estimate.
@@ -259,7 +259,6 @@ def _verify_by_margins(
 ) -> Verification:
     if not local.converged:
         raise InputError("values is an estimate that did not converge, so it cannot judge other limits.")
-    centres: ArrayLike | None
     if isinstance(reference, Interval) and isinstance(local, Interval):
         _refuse_unused("two intervals", ages=ages)
         if (reference.side, reference.coverage) != (local.side, local.coverage):
@@ -269,7 +268,9 @@ def _verify_by_margins(
             )
         both = [Limits.stated(each.lower, each.upper) for each in (reference, local)]
         index, probabilities, notes = pd.Index(list(reference.limits)), reference.probabilities, []
-        columns, centres = np.isin(["lower", "upper"], index), local.median
+        columns, centres = np.isin(["lower", "upper"], index), local.centiles
+        median = local.median if median is None and centres is None and len(index) == 1 else median
+        centres = None if centres is None else centres[None]
     elif isinstance(reference, Curve) and isinstance(local, Curve):
         _refuse_unused("curves", median=median)
         check_units(local.unit, reference.unit)
@@ -281,7 +282,7 @@ def _verify_by_margins(
             ["Only the ages in the table were judged."],
         )
         columns = np.array([True, True])
-        centres = local.quantile(years, 0.5) if isinstance(local, DistributionCurve) else None
+        centres = local.quantile(years, [0.025, 0.5, 0.975]) if isinstance(local, DistributionCurve) else None
     else:
         raise InputError("Compare an Interval with an Interval, or a Curve with a Curve.")
     judged = np.all([np.isfinite(each.cuts) & (each.signs == 0) for each in both], axis=0)[:, columns]
@@ -290,10 +291,10 @@ def _verify_by_margins(
     if not judged.all():
         notes.append("Limits of zero or beyond the measuring range were not judged.")
     limits = np.array([each.numbers[:, columns] for each in both])
-    evidence, power = compare_limits(limits, judged, probabilities, power, median, centres)
+    evidence, scale = compare_limits(limits, judged, probabilities, power, median, centres)
     evidence = evidence.set_axis(index)[judged.ravel()]
     verdict, reason = judge_margins(evidence)
-    notes.append(f"Margins are the 90% uncertainty of a limit from 120 children, at Box-Cox power {power:g}.")
+    notes.append(f"Margins are the 90% uncertainty of a limit from 120 children, at {scale}.")
     if local.verdict.troubled:
         notes.append(f"The local estimate is {local.verdict.grade}: {'; '.join(local.verdict.reasons)}.")
     if local.verdict.grade == "unreliable":

@@ -10,31 +10,19 @@ from pedref.curves.fit.model import nearest_coefficients
 from pedref.curves.fit.priors import adaptive_smoother
 from pedref.curves.fit.solver import Solution, Term, solve
 from pedref.indirect.age_table import AgeTable
-from pedref.indirect.candidates import FIXED, Candidates, Name, implausibility
-from pedref.indirect.mixture import (
-    ABSENT,
-    GROUPS,
-    LOG_M,
-    LOG_S,
-    LOG_TAIL,
-    LOG_TAU,
-    LOG_WIDTH,
-    ODDS,
-    OFFSET,
-    POWER,
-    likelihood,
-)
+from pedref.indirect.candidates import Candidates, Name, implausibility
+from pedref.indirect.known_shapes import FIXED
+from pedref.indirect.mixture import ABSENT, GROUPS, LOG_TAIL, LOG_WIDTH, ODDS, OFFSET, likelihood, study_likelihood
+from pedref.indirect.shape import BEND, HEALTHY, LOG_M, LOG_S, POWER, log_quantiles
 from pedref.inputs import Floats
 from pedref.smoothing import Basis
 from pedref.smoothing.penalties import LearnedPenalty, Penalty
 
-CURVE_COLUMNS = {"M": LOG_M, "S": LOG_S, "L": POWER, "tau": LOG_TAU}
+# The healthy parameters that are smooth in age, and the curve's parameter that each resembles.
+_SMOOTH = {LOG_M: "M", LOG_S: "S", POWER: "L", BEND: "L"}
 # As in `averaging`, but higher, because the results are spread over all ages.
 _MOST_INFORMATIVE = 250_000
-# In log likelihood per result. Ill groups can also mend a slightly wrong healthy shape, and would then cut
-# healthy tails. They must gain more than that mending is worth.
-_SHAPE_ALLOWANCE = 8e-4
-_NAMES = {column: name for name, column in CURVE_COLUMNS.items()}
+_SHAPE_ALLOWANCE = 0
 # Columns that change with age: the spline's intervals, the drift expected over all of childhood, and the
 # degrees of freedom that this expectation counts for.
 _DRIFTING = {
@@ -53,6 +41,23 @@ class AgeFit:
     rows: Floats
     laws: Floats
     log_evidence: float
+
+    def log_centiles(self, ages: Floats, probabilities: Floats) -> tuple[Floats, Floats]:
+        """The healthy's (ages x probabilities), and their slopes in the solution's coefficients."""
+        rows, solution = np.tile(self.rows[0], (len(ages), 1)), self.solution
+        healthy = {name: term for name, term in solution.terms.items() if int(name) < HEALTHY}
+        designs = {name: term.basis.design(ages) for name, term in healthy.items()}
+        for name, term in healthy.items():
+            rows[:, int(name)] = designs[name] @ term.coefficients
+        logs, by_row = log_quantiles(rows, probabilities)
+        slopes = np.zeros((*logs.shape, len(solution.covariance)))
+        for name, design in designs.items():
+            slopes[..., solution.blocks[name]] = by_row[..., int(name), None] * design[:, None]
+        return logs, slopes
+
+    def edf(self, parameter: str) -> float:
+        """The effective degrees of freedom of what stands for the curve's M, S or L."""
+        return sum(edf for name, edf in self.solution.edf().items() if _SMOOTH.get(int(name)) == parameter)
 
 
 class _TableLikelihood:
@@ -74,6 +79,11 @@ class _TableLikelihood:
             (part.T / (1 + sizes.sum() / _MOST_INFORMATIVE) + belief.T * sizes / sizes.sum())
             for part, belief in zip(data, implausibility(self.rows, self.laws), strict=True)
         )
+        if table.study is not None:
+            at = np.flatnonzero(table.study.any(axis=1))
+            study = study_likelihood(self.rows[at], table.edges[at], table.study[at])
+            for total, part in zip((misfit, self._score, self._information), study, strict=True):
+                total[..., at] += part.T
         self.value = -float(misfit.sum())
 
     def derivatives(self) -> tuple[Floats, Floats]:
@@ -86,7 +96,7 @@ def fit_by_age(table: AgeTable, prior: Candidates, pooled: Floats) -> AgeFit:
     start[:, LOG_M] = table.log_medians + pooled[LOG_M] * table.spreads / table.spread
     start[:, LOG_S] += np.log(table.spreads / table.spread)
     terms = {
-        _NAMES.get(column, str(column)): _term(column, table, prior, start[:, column])
+        str(column): _term(column, table, prior, start[:, column])
         for column in _free_columns(prior)
     }
     solution = solve(partial(_TableLikelihood, table, prior), terms, tolerance=0.05)
@@ -99,11 +109,12 @@ def fit_by_age(table: AgeTable, prior: Candidates, pooled: Floats) -> AgeFit:
     return AgeFit(prior.names[0], solution, fit.rows, fit.laws, solution.log_evidence + belief)
 
 
-def healthy_smoother(name: str, table: AgeTable) -> tuple[Basis, Penalty]:
-    """The spline of M, S, L or tau. Every model shares it, so that their coefficients can be averaged."""
-    if name == "tau" or len(table.ages) == 1:
+def healthy_smoother(column: int, table: AgeTable) -> tuple[Basis, Penalty]:
+    """The spline of a healthy parameter. BEND skews as much as a power of BEND / S does."""
+    if len(table.ages) == 1:
         return _constant()
-    return adaptive_smoother(name, table.age_range, table.age_scale, table.spread)
+    spread = 1.0 if column == BEND else table.spread
+    return adaptive_smoother(_SMOOTH[column], table.age_range, table.age_scale, spread)
 
 
 def _free_columns(prior: Candidates) -> list[int]:
@@ -114,8 +125,8 @@ def _free_columns(prior: Candidates) -> list[int]:
 
 
 def _term(column: int, table: AgeTable, prior: Candidates, heights: Floats) -> Term:
-    if column in _NAMES:
-        basis, penalty = healthy_smoother(_NAMES[column], table)
+    if column in _SMOOTH:
+        basis, penalty = healthy_smoother(column, table)
     elif column in _DRIFTING and len(table.ages) > 1:
         intervals, drift, firmness = _DRIFTING[column]
         basis = Basis.even(table.age_range, intervals, table.age_scale)
@@ -127,7 +138,7 @@ def _term(column: int, table: AgeTable, prior: Candidates, heights: Floats) -> T
         (table.log_medians.mean(), 2.0) if column == LOG_M else (prior.means[0, column], prior.sds[0, column])
     )
     penalty = penalty.holding(np.full(basis.size, 1 / basis.size), sd)
-    stride = {LOG_M: table.spread, POWER: 0.25 / table.spread}.get(column, 0.8)
+    stride = {LOG_M: table.spread, POWER: 0.25 / table.spread}.get(column, min(0.8, 2 * sd))
     design = basis.design(table.ages)
     return Term(basis, design, nearest_coefficients(design, basis, heights), penalty, centre, stride)
 

@@ -7,8 +7,10 @@ import numpy as np
 from pedref.curves.distribution_curve import DistributionCurve
 from pedref.curves.fit.penalised import fit_penalised
 from pedref.curves.sample import age_range_of
-from pedref.indirect.histogram import BINS, Histogram, tally
-from pedref.inputs import Floats, Indices, Mask, Span
+from pedref.indirect.anchor import unrounded
+from pedref.indirect.heaps import even_shares
+from pedref.indirect.histogram import BINS, Histogram, count_in_bins, tally
+from pedref.inputs import Floats, Indices, Span
 from pedref.measurements import Measurements
 from pedref.measurements.sketch import Sketch
 from pedref.smoothing import AgeScale
@@ -18,7 +20,6 @@ _VALUE_BINS = 48
 _PILOT_RESULTS = 60_000
 # Not the logarithm, which leaves too few knots for the ages where a hospital has fewest children.
 _AGE_POWERS = (1, 0.75, 0.5, 0.33)
-_GOLDEN = (np.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,8 @@ class AgeTable:
     """One histogram for each narrow age bin, of results less `origin`.
 
     `log_medians` and `spreads` describe all the results at each age, ill or not. `pooled` is the histogram of
-    every age together, once each is moved to median 1 and the common `spread`.
+    every age together, once each is moved to median 1 and the common `spread`. `study` and `pooled_study`
+    count any children known to be well, in the same bins.
     """
 
     ages: Floats
@@ -40,9 +42,11 @@ class AgeTable:
     spreads: Floats
     spread: float
     pooled: Histogram
+    study: Floats | None = None
+    pooled_study: Floats | None = None
 
 
-def age_table(sample: Measurements) -> AgeTable:
+def age_table(sample: Measurements, study: Measurements | None) -> AgeTable:
     below, above = np.isinf(sample.bounds)
     counted = tally(sample, name="value")
     origin = counted.origin()
@@ -51,7 +55,7 @@ def age_table(sample: Measurements) -> AgeTable:
     # The lowest value, often a rounded zero, says only that a result is below the first boundary.
     below, values = below | (values < boundaries[0]), np.maximum(values, boundaries[0])
     # Spreading each result over its rounding step keeps the pooled histogram from looking like a comb.
-    jitter = sample.step * ~(below | above) * (np.arange(len(values)) * _GOLDEN % 1 - 0.5)
+    jitter = sample.step * ~(below | above) * (even_shares(len(values)) - 0.5)
     logs = np.log(np.maximum(values + jitter, boundaries[0]))
     pilot = _pilot(replace(sample, value=np.exp(logs), marked_below=below, marked_above=above))
     median, spread = pilot.parameters["M"], pilot.parameters["S"]
@@ -61,13 +65,17 @@ def age_table(sample: Measurements) -> AgeTable:
     ages = np.bincount(groups, sample.age) / np.bincount(groups)
     log_medians, spreads = np.log(median(ages)), spread(ages)
     common = float(np.median(spreads[groups]))
-    standard = np.exp(((logs - log_medians[groups]) * (common / spreads)[groups]).clip(-30, 30))
+
+    def standardised(logs: Floats, groups: Indices) -> Floats:
+        return np.exp(((logs - log_medians[groups]) * (common / spreads)[groups]).clip(-30, 30))
+
+    standard = standardised(logs, groups)
     pooled = tally(replace(sample, value=standard, marked_below=below, marked_above=above), name="value")
 
     wanted = log_medians[:, None] + np.log(pooled.histogram(_VALUE_BINS).edges) * (spreads / common)[:, None]
     edges = boundaries[np.searchsorted(boundaries, np.exp(wanted)).clip(0, len(boundaries) - 1)]
-    counts = _count(groups, values, edges, below, above)
-    return AgeTable(
+    counts = count_in_bins(groups, values, edges, below, above)
+    table = AgeTable(
         ages=ages,
         edges=edges,
         counts=counts,
@@ -79,6 +87,15 @@ def age_table(sample: Measurements) -> AgeTable:
         spreads=spreads,
         spread=common,
         pooled=pooled.histogram(BINS),
+    )
+    if study is None:
+        return table
+    groups = np.searchsorted((ages[1:] + ages[:-1]) / 2, study.age)
+    values, censored = np.maximum(unrounded(study) - origin, 0.99 * boundaries[0]), (study.below, study.above)
+    return replace(
+        table,
+        study=count_in_bins(groups, values, edges, *censored),
+        pooled_study=table.pooled.count(standardised(np.log(values), groups), *censored),
     )
 
 
@@ -98,21 +115,3 @@ def _age_groups(sorted_ages: Floats, scale: AgeScale) -> Indices:
     along = scale(sorted_ages) - scale(sorted_ages[:1])
     places = (_AGE_BINS * along / (along[-1] or 1)).astype(np.intp)
     return np.cumsum(np.diff(places, prepend=0) > 0)
-
-
-def _count(groups: Indices, values: Floats, edges: Floats, below: Mask, above: Mask) -> Floats:
-    """Counts in each age's bins. A "<x" result is shared among the bins that it may be in, as in `tally`."""
-    starts = np.searchsorted(groups, np.arange(1, len(edges)))
-    bins = np.concatenate(list(map(np.searchsorted, edges, np.split(values, starts))))
-    shape = (len(edges), edges.shape[1] + 1)
-    counts, low, high = (
-        np.bincount((groups * shape[1] + bins)[rows], minlength=shape[0] * shape[1])
-        .reshape(shape)
-        .astype(float)
-        for rows in (~(below | above), below, above)
-    )
-    for known, censored in ((counts, low), (counts[:, ::-1], high[:, ::-1])):
-        for last in np.flatnonzero(censored.any(axis=0)):
-            shares = known[:, : last + 1] + 1e-9 * (np.arange(last + 1) == 0)
-            known[:, : last + 1] += censored[:, last, None] * shares / shares.sum(axis=1, keepdims=True)
-    return counts

@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, softmax
+from scipy.special import ndtr, ndtri, softmax
 
 from pedref.indirect.candidates import Candidates, Name, implausibility
 from pedref.indirect.histogram import Histogram
-from pedref.indirect.mixture import HEALTHY, LOG_M, LOG_S, Likelihood, likelihood, log_quantiles
+from pedref.indirect.mixture import Likelihood, likelihood, study_likelihood
+from pedref.indirect.shape import HEALTHY, LOG_M, LOG_S, log_quantiles
 from pedref.inputs import Floats, Indices, Mask
 
 # No real analyte follows a formula exactly, so even endless results count as only this many.
 _MOST_INFORMATIVE = 50_000
+# No model is quite right, so its evidence counts for only this share, and its standard errors are raised:
+# by a factor, and then by so many healthy SDs in quadrature. On real shapes the intervals then cover.
+_TRUST, _WIDENING, LEAST_ERROR = 0.6, 1.15, 0.05
 
 # Each model starts with the healthy between each of these pairs of centiles, as any peak might be theirs.
 _CENTRE, _LOWER, _HIGHER = [(0.25, 0.75)], [(0.03, 0.25), (0.15, 0.5)], [(0.55, 0.85), (0.7, 0.97)]
@@ -23,7 +27,7 @@ _STARTS = {
 }
 # The search first treats the data as this few results, which smooths away poor local fits.
 _FIRST_SIZE = 1000
-_HOPELESS = 25  # in log evidence behind the leader
+_HOPELESS = 20  # in log evidence behind the leader
 _SETTLED = 0.02  # the gain in log posterior still expected
 _ITERATIONS = 60
 
@@ -44,7 +48,8 @@ class Fits:
         """For each healthy centile (rows), the values that it lies below with probability `levels`."""
         logs, slopes = log_quantiles(self.rows, probabilities)
         variances = np.einsum("mpa,mab,mpb->mp", slopes, self.covariances[:, :HEALTHY, :HEALTHY], slopes)
-        sds = np.sqrt(variances.clip(1e-20, 25))
+        further = log_quantiles(self.rows, ndtr(ndtri(probabilities) + LEAST_ERROR))[0]
+        sds = np.sqrt((_WIDENING**2 * variances + (further - logs) ** 2).clip(1e-20, 25))
         answers = []
         for means, sd in zip(logs.T, sds.T, strict=True):
             grid = np.sort((means + sd * np.linspace(-6, 6, 97)[:, None]).ravel())
@@ -52,9 +57,12 @@ class Fits:
         return np.exp(answers)
 
 
-def fit_candidates(histogram: Histogram, prior: Candidates) -> Fits:
-    """Find each model's posterior modes by Fisher scoring, all models at once, and weigh them by Laplace."""
-    search = _Search(histogram, prior)
+def fit_candidates(histogram: Histogram, prior: Candidates, study: Floats | None = None) -> Fits:
+    """Find each model's posterior modes by Fisher scoring, all models at once, and weigh them by Laplace.
+
+    `study` counts children known to be well, in the histogram's bins.
+    """
+    search = _Search(histogram, prior, study)
     total = histogram.counts.sum()
     least = 1 + total / _MOST_INFORMATIVE
     dispersion = max(least, total / _FIRST_SIZE)
@@ -66,11 +74,13 @@ def fit_candidates(histogram: Histogram, prior: Candidates) -> Fits:
             dispersion = float(np.clip(needed, dispersion / 2, dispersion))
         search.plan(dispersion)
         if iteration > 2:
+            search.weigh()
             search.prune()
             if dispersion == previous and not search.moving.any():
                 break
         search.step(dispersion)
     search.plan(dispersion)
+    search.weigh()
     return search.fits()
 
 
@@ -88,8 +98,8 @@ def relative_misfit(deviance: float, freedom: int, total: float) -> float:
 class _Search:
     """One row for each model and start that is still in the running."""
 
-    def __init__(self, histogram: Histogram, prior: Candidates) -> None:
-        self.histogram, self.prior = histogram, prior
+    def __init__(self, histogram: Histogram, prior: Candidates, study: Floats | None) -> None:
+        self.histogram, self.prior, self.study = histogram, prior, study
         starts = [_STARTS[name.side] for name in prior.names]
         self.models = np.repeat(np.arange(len(starts)), list(map(len, starts)))
         low, high = np.log(histogram.measured_quantile(np.concatenate(starts).T))
@@ -97,24 +107,27 @@ class _Search:
         self.rows[:, LOG_M] = (low + high) / 2
         self.rows[:, LOG_S] = np.log((high - low) / 1.6)
         self.reach = np.ones(len(self.rows))
-        self.fit = self._likelihood(self.rows, self.models)
-        self._keep(np.isfinite(self.fit.misfit))
+        self.fit, self.belief = self._likelihood(self.rows, self.models), self._belief(self.rows, self.models)
+        self._keep(np.isfinite(self.fit.misfit + self.belief.misfit))
+        self.settled = np.full(len(self.rows), _SETTLED)
 
     def plan(self, dispersion: float) -> None:
-        """Work out each row's Newton step, the gain that it promises, and the model's log evidence."""
-        sds = self.prior.sds[self.models]
-        belief = self._belief(self.rows, self.models)
+        """Work out each row's Newton step, and the gain that it promises."""
         self.cost, gradient, self.curvature = (
-            data / dispersion + prior for data, prior in zip(self.fit, belief, strict=True)
+            data / dispersion + prior for data, prior in zip(self.fit, self.belief, strict=True)
         )
         self.direction = np.linalg.solve(self.curvature, gradient[..., None])[..., 0]
         self.gain = (self.direction * gradient).sum(axis=1) / 2
-        occam = np.log(sds).sum(axis=1) + np.linalg.slogdet(self.curvature)[1] / 2
+
+    def weigh(self) -> None:
+        """Work out each row's log evidence. A row with little weight need not settle finely."""
+        occam = np.log(self.prior.sds[self.models]).sum(axis=1) + np.linalg.slogdet(self.curvature)[1] / 2
         self.evidence = np.log(self.prior.probabilities[self.models]) - self.cost - occam
+        self.settled = _SETTLED * (1 + self.evidence.max() - self.evidence) ** 1.5
 
     @property
     def moving(self) -> Mask:
-        return (self.gain > _SETTLED) & (self.reach > 1e-3)
+        return (self.gain > self.settled) & (self.reach > 1e-3)
 
     def prune(self) -> None:
         """Drop rows that cannot catch up, and starts that have met a better start of the same model."""
@@ -124,7 +137,7 @@ class _Search:
         gap = self.rows[worse] - self.rows[better]
         keep[worse[np.einsum("ia,iab,ib->i", gap, self.curvature[better], gap) < 4]] = False
         self._keep(keep)
-        for name in ("curvature", "direction", "gain", "cost", "evidence"):
+        for name in ("curvature", "direction", "gain", "cost", "evidence", "settled"):
             setattr(self, name, getattr(self, name)[keep])
 
     def step(self, dispersion: float) -> None:
@@ -135,15 +148,16 @@ class _Search:
         models, direction = self.models[active], self.direction[active]
         size = np.abs(direction / np.minimum(2 * self.prior.sds[models], 1)).max(axis=1)
         trial = self.rows[active] + direction * (self.reach[active] / np.maximum(size, 1))[:, None]
-        fit = self._likelihood(trial, models)
-        better = fit.misfit / dispersion + self._belief(trial, models).misfit < self.cost[active]
-        for old, new in zip((self.rows, *self.fit), (trial, *fit), strict=True):
+        fit, belief = self._likelihood(trial, models), self._belief(trial, models)
+        better = fit.misfit / dispersion + belief.misfit < self.cost[active]
+        for old, new in zip((self.rows, *self.fit, *self.belief), (trial, *fit, *belief), strict=True):
             old[active[better]] = new[better]
         self.reach[active] = np.where(better, np.minimum(1, 2 * self.reach[active]), self.reach[active] / 3)
 
     def fits(self) -> Fits:
-        weights = softmax(self.evidence)
-        order = np.argsort(-weights)[: np.count_nonzero(weights > 1e-6)]
+        log_priors = np.log(self.prior.probabilities[self.models])
+        weights = softmax(log_priors + _TRUST * (self.evidence - log_priors))
+        order = np.argsort(-weights)[: np.count_nonzero(weights > 1e-5)]
         models, weights = self.models[order], weights[order] / weights[order].sum()
         return Fits(
             names=[self.prior.names[model] for model in models],
@@ -157,16 +171,19 @@ class _Search:
 
     def _keep(self, keep: Mask) -> None:
         self.models, self.rows, self.reach = self.models[keep], self.rows[keep], self.reach[keep]
-        self.fit = Likelihood(*(part[keep] for part in self.fit))
+        self.fit, self.belief = (Likelihood(*(part[keep] for part in each)) for each in (self.fit, self.belief))
 
     def _likelihood(self, rows: Floats, models: Indices) -> Likelihood:
         return likelihood(rows, self.prior.laws[models], self.histogram.edges, self.histogram.counts)
 
     def _belief(self, rows: Floats, models: Indices) -> Likelihood:
-        """The prior, in the same form as the likelihood."""
+        """All that is known apart from the routine results, in the same form as their likelihood."""
         misfit, score, information = implausibility(rows, self.prior.laws[models])
         gaps, precisions = rows - self.prior.means[models], self.prior.sds[models] ** -2.0
         np.einsum("mii->mi", information)[:] += precisions
-        return Likelihood(
+        prior = Likelihood(
             misfit + (precisions * gaps**2).sum(axis=1) / 2, score - precisions * gaps, information
         )
+        if self.study is None:
+            return prior
+        return prior.plus(study_likelihood(rows, self.histogram.edges, self.study))

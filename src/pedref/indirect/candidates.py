@@ -7,35 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pedref.indirect.mixture import (
-    ABSENT,
-    GROUPS,
-    LIMIT,
-    LOG_S,
-    LOG_TAU,
-    LOG_WIDTH,
-    ODDS,
-    OFFSET,
-    POWER,
-    Likelihood,
-)
+from pedref.indirect.known_shapes import FIXED, FLAT, ZERO, Prior, Shape
+from pedref.indirect.mixture import ABSENT, GROUPS, LIMIT, LOG_WIDTH, ODDS, OFFSET, Likelihood, hidden_share
+from pedref.indirect.shape import LOG_S, POWER
 from pedref.inputs import Floats
 
-Prior = tuple[float, float]  # the mean and SD of a normal distribution
-FIXED = 1e-5
-
-_FLAT: Prior = (0, 100)
-_ZERO: Prior = (0, FIXED)
-_NORMAL_TAILS: Prior = (15, FIXED)
 _NONE: Prior = (ABSENT, FIXED)
-
-
-class _Shape(NamedTuple):
-    probability: float
-    log_s: Prior
-    power: Prior
-    bend: Prior = _ZERO
-    log_tau: Prior = _NORMAL_TAILS
+# Minus the log prior for each unit of `hidden_share`.
+_HIDDEN_COST = 15
 
 
 class _Law(NamedTuple):
@@ -45,49 +24,40 @@ class _Law(NamedTuple):
     far: tuple[Prior, Prior, Prior, Prior]  # ODDS, then the same three
 
 
-# Tightly regulated analytes tend to be normal, and widely spread ones log-normal.
-SHAPES = {
-    "log-normal": _Shape(0.35, (-1.1, 0.9), _ZERO),
-    "normal": _Shape(0.2, (-2.8, 0.9), (1, FIXED)),
-    "Box-Cox": _Shape(0.2, (-1.7, 0.8), (0.4, 0.3)),
-    "shifted": _Shape(0.15, (-2.1, 0.9), _ZERO, bend=(0.1, 0.18)),
-    "heavy-tailed": _Shape(0.1, (-1.8, 1.1), (0.5, 0.9), log_tau=(3.2, 0.5)),
-}
-# Where results can be negative, the distance from zero says nothing about the shape.
-SIGNED_SHAPES = {
-    "normal": _Shape(0.5, _FLAT, (1, FIXED)),
-    "shifted": _Shape(0.4, _FLAT, _ZERO, bend=(0.1, 0.4)),
-    "heavy-tailed": _Shape(0.1, _FLAT, (1, FIXED), log_tau=(3.4, 0.5)),
-}
 # A cluster lies mostly beyond the limit. Graded illness moves each child outward from a healthy result.
 # The far group takes up severe illness, so that it cannot bend the near group, which overlaps the healthy.
 LAWS = {
-    "cluster": _Law(0.35, (1, LIMIT), ((1, 0.55), (0.15, 0.6), (-3, FIXED)), (_NONE, _ZERO, _ZERO, _ZERO)),
+    "cluster": _Law(0.3, (1, LIMIT), ((1, 0.55), (0.15, 0.6), (-3, FIXED)), (_NONE, ZERO, ZERO, ZERO)),
     "skewed cluster": _Law(
-        0.15, (np.nan, LIMIT), ((0.8, 0.55), (0.2, 0.4), (-1, 1)), ((-4, 1.5), (2, 1), (0.3, 0.4), (0, 0.7))
+        0.1, (np.nan, LIMIT), ((0.8, 0.55), (0.2, 0.4), (-1, 1)), ((-4, 1.5), (2, 1), (0.3, 0.4), (0, 0.7))
     ),
     "graded": _Law(
-        0.3, (np.nan, 0), ((0.8, 0.5), (0.2, 0.17), (0.75, 0.65)), ((-5, 1.5), (3, 1), (0.4, 0.4), (1, 0.7))
+        0.27, (np.nan, 0), ((0.8, 0.5), (0.2, 0.17), (0.75, 0.65)), ((-5, 1.5), (3, 1), (0.4, 0.4), (1, 0.7))
     ),
     "multiplied": _Law(
-        0.2, (0, 0), ((0.8, 0.5), (0.3, 0.3), (1, 0.7)), ((-5, 1.5), (3, 1), (0.6, 0.5), (1, 0.7))
+        0.33, (0, 0), ((0.8, 0.5), (0.3, 0.3), (1, 0.7)), ((-5, 1.5), (3, 1), (0.6, 0.5), (1, 0.7))
     ),
 }
 
 # The prior probability, and the log odds of the low and the high group.
 SIDES: dict[str, tuple[float, Prior, Prior]] = {
-    "both": (0.6, (-2.7, 1.2), (-1.9, 1.1)),
+    "both": (0.45, (-2.7, 1.2), (-1.9, 1.1)),
     "high": (0.2, _NONE, (-1.6, 1.1)),
-    "low": (0.05, (-1.9, 1.1), _NONE),
-    "neither": (0.15, _NONE, _NONE),
+    "low": (0.03, (-1.9, 1.1), _NONE),
+    "neither": (0.32, _NONE, _NONE),
 }
+EXPECTED_SIDES = ("both", "high", "low")
+_UNEXPECTED = 1e-3  # the odds on illness where the user expects none
 _STRAYS: list[Prior] = [(-8, 1.5), (-9, 2.5), (-8, 2)]
+# A direct study is of the same children and analyser, or it is not: the probability, its shift and its spread.
+_STUDIES: dict[bool, tuple[float, Prior, Prior]] = {True: (0.95, ZERO, ZERO), False: (0.05, (0, 1), (0, 0.25))}
 
 
 class Name(NamedTuple):
     shape: str
     illness: str
     side: str
+    study_agrees: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,33 +75,27 @@ class Candidates:
         return Candidates(names, self.probabilities[rows], self.laws[rows], self.means[rows], self.sds[rows])
 
 
-def curve_shapes(spread: float) -> dict[str, _Shape]:
-    """A Curve has no BEND, so a power that gives the same skewness at this spread stands in for it."""
-    shifted, heavy = SHAPES["shifted"], SHAPES["heavy-tailed"]
-    power = (0.2 + 0.6 * np.exp(-spread / 0.15), np.hypot(0.3, 0.12 / spread))
-    return SHAPES | {
-        "shifted": shifted._replace(
-            power=(-shifted.bend[0] / spread, 1.3 * shifted.bend[1] / spread), bend=_ZERO
-        ),
-        "heavy-tailed": heavy._replace(probability=0.15, power=power),
-    }
+def candidates(shapes: Mapping[str, Shape], *, expected: str = "both", study: bool = False) -> Candidates:
+    """Every healthy shape, with every law of illness on one side, both or neither.
 
-
-def candidates(shapes: Mapping[str, _Shape] = SHAPES) -> Candidates:
-    """Every healthy shape, with every law of illness on one side, both or neither."""
-    illnesses = [*product(LAWS, ("both", "high", "low")), ("none", "neither")]
+    `expected` is the side on which illness should lie, and `study` says whether there is a direct study.
+    """
+    illnesses = [*product(LAWS, EXPECTED_SIDES), ("none", "neither")]
     names, probabilities, laws, priors = [], [], [], []
-    for shape, (illness, side) in product(shapes, illnesses):
+    for shape, (illness, side), agrees in product(shapes, illnesses, _STUDIES if study else [True]):
         law = LAWS.get(illness, LAWS["cluster"]._replace(probability=1))
         side_probability, low, high = SIDES[side]
+        if expected != "both" and side != "neither":
+            side_probability = 1 - SIDES["neither"][0] if side == expected else _UNEXPECTED * side_probability
+        study_probability, *study_priors = _STUDIES[agrees]
         (far_mean, far_sd), *far = law.far
         far_low = _NONE if _NONE in (low, law.far[0]) else (far_mean - 1, far_sd)
         far_high = _NONE if high == _NONE else law.far[0]
         groups = [low, *law.near, high, *law.near, far_low, *far, far_high, *far]
-        names.append(Name(shape, illness, side))
-        probabilities.append(shapes[shape].probability * law.probability * side_probability)
+        names.append(Name(shape, illness, side, agrees))
+        probabilities.append(shapes[shape].probability * law.probability * side_probability * study_probability)
         laws.append(law.scale)
-        priors.append([_FLAT, *shapes[shape][1:], *_STRAYS, *groups])
+        priors.append([FLAT, *shapes[shape].priors, *study_priors, *_STRAYS, *groups])
     means, sds = np.array(priors).transpose(2, 0, 1)
     return Candidates(names, np.array(probabilities), np.array(laws), means, sds)
 
@@ -147,8 +111,6 @@ def implausibility(rows: Floats, laws: Floats) -> Likelihood:
     power, spread = rows[:, POWER], np.exp(rows[:, LOG_S])
     strains[:, 1] = 10 * (power * spread - 0.22)
     slopes[:, 1, POWER], slopes[:, 1, LOG_S] = 10 * spread, 10 * power * spread
-    # Their tails are no heavier than Student's t on 10 degrees of freedom; any heavier would be illness.
-    strains[:, 8], slopes[:, 8, LOG_TAU] = 10 * (np.log(10) - rows[:, LOG_TAU]), -10
     for side, first in enumerate(GROUPS[:2]):
         # They outnumber each ill group.
         strains[:, 2 + side], slopes[:, 2 + side, first + ODDS] = 4 * (rows[:, first + ODDS] + 0.1), 4
@@ -163,6 +125,10 @@ def implausibility(rows: Floats, laws: Floats) -> Likelihood:
         offset, (width, tail) = rows[:, first + OFFSET], np.exp(rows[:, first + LOG_WIDTH : first + 4].T)
         strains[:, 6 + side] = 4 * (LIMIT - laws[:, 1] - offset * width - tail)
         slopes[:, 6 + side, first + OFFSET : first + 4] = -4 * np.column_stack([width, offset * width, tail])
+    # Results within the limits are seldom put down to illness: a healthy tail could as well explain them.
+    hidden, by_group = hidden_share(rows, laws)
+    strains[:, 8] = np.sqrt(2 * _HIDDEN_COST * hidden)
+    slopes[:, 8] = _HIDDEN_COST * by_group / strains[:, 8:]
     slopes *= strains[..., None] > 0
     score = -(strains[:, None] @ slopes)[:, 0]
     return Likelihood((strains.clip(0) ** 2).sum(axis=1) / 2, score, slopes.transpose(0, 2, 1) @ slopes)

@@ -5,27 +5,30 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax, xlogy
+from scipy.special import ndtr, softmax, xlogy
 
 from pedref.curves.distribution_curve import DistributionCurve
 from pedref.curves.judging import support
-from pedref.curves.sample import checked, curve_fields
+from pedref.curves.sample import age_range_of, checked, curve_fields
 from pedref.errors import InputError
-from pedref.indirect.age_model import CURVE_COLUMNS, AgeFit, fit_by_age, healthy_smoother
+from pedref.indirect.age_model import AgeFit, fit_by_age, healthy_smoother
 from pedref.indirect.age_table import AgeTable, age_table
+from pedref.indirect.anchor import anchor_notes, as_anchor
 from pedref.indirect.averaging import fit_candidates, relative_misfit
-from pedref.indirect.candidates import LAWS, Name, candidates, curve_shapes
-from pedref.indirect.judging import judge
+from pedref.indirect.candidates import EXPECTED_SIDES, LAWS, Candidates, Name, candidates
+from pedref.indirect.heaps import unheaped
+from pedref.indirect.judging import LIMITS, direct_margin, judge, side_findings, study_findings
+from pedref.indirect.known_shapes import known_shapes
 from pedref.indirect.mixture import component_shares
-from pedref.inputs import Floats, Span
-from pedref.limits import Verdict, checks
+from pedref.indirect.projection import MATCHED, ZSCORES, project
+from pedref.indirect.shape import LOG_M, LOG_S
+from pedref.inputs import Floats, Span, as_floats, check_choice
+from pedref.limits import Finding, Verdict, checks
 from pedref.measurements import Measurements, measure
-from pedref.smoothing import Spline
 
 MIN_RESULTS = 1000
-_NOMINATED = 10
+_NOMINATED = 5
 _CONTENDING = 16  # in log evidence behind the leader
-_NORMAL_TAILS = 500  # a larger tau moves no reference limit by 0.005 SD
 
 
 def indirect_curve(
@@ -34,6 +37,8 @@ def indirect_curve(
     *,
     below: ArrayLike | None = None,
     above: ArrayLike | None = None,
+    healthy: tuple[ArrayLike, ArrayLike] | Measurements | None = None,
+    illness: str = "both",
     exact_ages: bool = False,
     age_range: Span | None = None,
     analyte: str | None = None,
@@ -52,6 +57,11 @@ def indirect_curve(
         Rows with either missing are left out and counted.
     below, above
         True where the result was reported as "<value" or ">value".
+    healthy
+        The ages and the results of 20 or more children known to be well, as for `pedref.indirect_interval`.
+        They need not cover every age: the shape of the tails is shared.
+    illness
+        "both", "high" or "low": the side to which illness moves results.
     exact_ages
         As for `pedref.fit_curve`.
     age_range
@@ -72,36 +82,47 @@ def indirect_curve(
     sample = measure(
         value, age=age, below=below, above=above, exact_ages=exact_ages, age_range=age_range, unit=unit
     )
-    curve = indirect_curve_of(sample, analyte=analyte, sex=sex)
+    if healthy is not None and not isinstance(healthy, Measurements):
+        if not isinstance(healthy, tuple | list) or len(healthy) != 2:
+            raise InputError("healthy must be a pair, (ages, values), of children known to be well.")
+        ages, values = (as_floats("healthy", each) for each in healthy)
+        healthy = measure(values, age=ages, exact_ages=exact_ages)
+    curve = indirect_curve_of(sample, healthy=healthy, illness=illness, analyte=analyte, sex=sex)
     curve.verdict.warn()
     return curve
 
 
-def indirect_curve_of(sample: Measurements, *, analyte: str | None, sex: str | None) -> DistributionCurve:
+def indirect_curve_of(sample: Measurements, *, healthy: Measurements | None = None, illness: str = "both", analyte: str | None, sex: str | None) -> DistributionCurve:
     """`indirect_curve`, for results that have been read. It warns of nothing."""
     if len(sample.age) < MIN_RESULTS:
         raise InputError(
             f"value has {len(sample.age):,} usable results; an indirect curve needs at least "
             f"{MIN_RESULTS:,}, and tens of thousands to be good. Collect for longer."
         )
-    table = age_table(checked(sample))
-    fits = _contenders(table)
+    check_choice("illness", illness, EXPECTED_SIDES)
+    sample, heaps = unheaped(checked(sample))
+    study = None if healthy is None else as_anchor(_within(healthy, age_range_of(sample)), sample)
+    table = age_table(sample, study)
+    shapes = known_shapes(signed=bool(table.origin))
+    fits = _contenders(table, candidates(shapes, expected=illness, study=study is not None))
     # Each model has one peak fitted and dozens of parameters approximated, so its evidence is halved.
     weights = softmax([fit.log_evidence / 2 for fit in fits])
     curve = _averaged(fits, weights, table)
 
     sizes = table.counts.sum(axis=1)
     shares = np.tensordot(weights, [component_shares(fit.rows, fit.laws, table.edges) for fit in fits], 1)
-    healthy = shares[:, 0].sum(axis=1)
+    well = shares[:, 0].sum(axis=1)
     verdict = _verdict(curve, table, shares)
-    least, most = np.quantile(healthy, [0.02, 0.98], weights=sizes, method="inverted_cdf")
+    least, most = np.quantile(well, [0.02, 0.98], weights=sizes, method="inverted_cdf")
     share = (
-        f"Taken as healthy: {np.average(healthy, weights=sizes):.0%} of results, "
+        f"Taken as healthy: {np.average(well, weights=sizes):.0%} of results, "
         f"from {least:.0%} to {most:.0%} depending on age."
     )
-    curve = replace(curve, offset=table.origin, analyte=analyte, sex=sex, **curve_fields(sample, share))
+    curve = replace(curve, analyte=analyte, sex=sex, **curve_fields(sample, share, *anchor_notes(study), *heaps))
     some = checks.thinned(sample)
     found = [
+        *_sides(curve, some, sizes @ shares[:, 1:3].sum(axis=2) / sizes.sum(), illness),
+        *study_findings([fit.name for fit in fits], weights, np.array([fit.rows[0] for fit in fits])),
         *checks.losses(sample),
         *checks.clumps(some.age, some.value),
         *support(curve, some.age),
@@ -109,10 +130,13 @@ def indirect_curve_of(sample: Measurements, *, analyte: str | None, sex: str | N
     return replace(curve, verdict=verdict.adding(found))
 
 
-def _contenders(table: AgeTable) -> list[AgeFit]:
+def _within(study: Measurements, ages: Span) -> Measurements:
+    return study.without((study.age < ages[0]) | (study.age > ages[1]), "outside the routine results' ages")
+
+
+def _contenders(table: AgeTable, prior: Candidates) -> list[AgeFit]:
     """Fit over age the models that best suit the pooled histogram, and the best under each law of illness."""
-    prior = candidates(curve_shapes(table.spread))
-    pooled = fit_candidates(table.pooled, prior)
+    pooled = fit_candidates(table.pooled, prior, table.pooled_study)
     starts: dict[Name, Floats] = {}
     for name, row in zip(pooled.names, pooled.rows, strict=True):
         if len(starts) < _NOMINATED:
@@ -121,7 +145,7 @@ def _contenders(table: AgeTable) -> list[AgeFit]:
     for illness in (*LAWS, "none"):
         if all(name.illness != illness for name in starts):
             own = fit_candidates(
-                table.pooled, prior.only([name for name in prior.names if name.illness == illness])
+                table.pooled, prior.only([name for name in prior.names if name.illness == illness]), table.pooled_study
             )
             starts[own.names[0]] = own.rows[0]
     fits = []
@@ -137,39 +161,34 @@ def _contenders(table: AgeTable) -> list[AgeFit]:
 
 
 def _averaged(fits: list[AgeFit], weights: Floats, table: AgeTable) -> DistributionCurve:
-    """One curve with the models' mean coefficients. Their disagreement joins the covariance."""
-    bases = {name: healthy_smoother(name, table)[0] for name in CURVE_COLUMNS}
-    ends = np.cumsum([basis.size for basis in bases.values()])
-    places = dict(zip(bases, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
-    means, covariance = np.zeros((len(fits), ends[-1])), np.zeros((ends[-1], ends[-1]))
-    for fit, weight, mean in zip(fits, weights, means, strict=True):
-        terms = fit.solution.terms
-        for name, column in CURVE_COLUMNS.items():
-            mean[places[name]] = terms[name].coefficients if name in terms else fit.rows[0, column]
-        # Tails are averaged as 1 / tau, on which normal tails are zero. The free healthy terms come first.
-        mean[-1] = 1 / (1 + np.exp(mean[-1]))
-        free = np.concatenate([places[name] for name in bases if name in terms])
-        slopes = np.where(free == ends[-1] - 1, -mean[-1], 1.0)
-        own = fit.solution.covariance[: len(free), : len(free)]
-        covariance[np.ix_(free, free)] += weight * own * np.outer(slopes, slopes)
-    mean = weights @ means
-    covariance += (means - mean).T * weights @ (means - mean)
-    slopes = np.r_[np.ones(len(mean) - 1), -1 / mean[-1]]
-    mean[-1], covariance = -np.log(mean[-1]), covariance * np.outer(slopes, slopes)
-    if mean[-1] > np.log(_NORMAL_TAILS):
-        del bases["tau"]
-        covariance = covariance[:-1, :-1]
+    """One curve with the models' mean centiles. Their disagreement joins the covariance."""
+    bases = {name: healthy_smoother(column, table)[0] for name, column in zip("MSL", (LOG_M, LOG_S, LOG_S), strict=True)}
+    ages = np.interp(np.linspace(0,1,100), (lambda a:(a-a[0])/((a[-1]-a[0]) or 1))(table.age_scale(np.linspace(*table.age_range,2000))), np.linspace(*table.age_range,2000))
+    logs, slopes = zip(*(fit.log_centiles(ages, ndtr(ZSCORES)) for fit in fits), strict=True)
+    mean = np.tensordot(weights, logs, 1)
+    parameters, shift, by_logs = project(ages, mean, bases)
+    covariance = np.zeros((len(by_logs), len(by_logs)))
+    for fit, weight, own, own_slopes in zip(fits, weights, logs, slopes, strict=True):
+        gap = by_logs @ (own - mean)[:, :MATCHED].ravel()
+        moves = by_logs @ np.vstack(own_slopes[:, :MATCHED])
+        covariance += weight * (np.outer(gap, gap) + moves @ fit.solution.covariance @ moves.T)
     return DistributionCurve(
-        family="bct" if "tau" in bases else "lms",
+        family="bct" if "tau" in parameters else "lms",
         method="indirect",
         age_range=table.age_range,
-        parameters={
-            name: Spline(basis, mean[places[name]], log=name != "L") for name, basis in bases.items()
-        },
+        parameters=parameters,
+        offset=table.origin + shift,
         covariance=covariance,
-        edf={name: float(weights @ [fit.solution.edf().get(name, 0) for fit in fits]) for name in bases},
+        edf={name: float(weights @ [fit.edf(name) for fit in fits]) for name in bases},
         converged=bool(weights @ [fit.solution.converged for fit in fits] > 0.5),
     )
+
+
+def _sides(curve: DistributionCurve, some: Measurements, ill: Floats, expected: str) -> list[Finding]:
+    centiles = curve.quantile(some.age, np.insert(LIMITS, 1, 0.5))
+    low, high = some.bounds
+    beyond = np.mean([low - some.step / 2 < centiles[:, 0], high + some.step / 2 > centiles[:, 2]], axis=1)
+    return side_findings(ill, beyond, np.median(centiles, axis=0), expected)
 
 
 def _verdict(curve: DistributionCurve, table: AgeTable, shares: Floats) -> Verdict:
@@ -185,7 +204,8 @@ def _verdict(curve: DistributionCurve, table: AgeTable, shares: Floats) -> Verdi
     deviance = 2 * xlogy(observed, observed / np.maximum(expected, 1e-300)).sum()
     return judge(
         ill_share=worst(shares[:, 1:].sum(axis=(1, 2))),
-        margin=worst(curve.margins(ages, np.array([0.025, 0.975]))),
+        margins=np.array([worst(curve.margins(ages, limit)) for limit in LIMITS[:, None]]),
+        chance=direct_margin(sizes.sum() / curve.edf["M"]),
         misfit=relative_misfit(deviance, int(np.count_nonzero(observed)), sizes.sum()),
         censored=float(table.counts[:, [0, -1]].sum() / sizes.sum()),
         step=worst(table.step / np.ptp(curve.quantile(ages, [0.3085, 0.6915]), axis=1)),

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pedref.indirect.histogram import BINS, Tally
 from pedref.indirect.judging import TEACHING
-from pedref.indirect.mixture import normal_density
+from pedref.indirect.shape import normal_density
 from pedref.inputs import Floats
 from pedref.intervals.interval import Interval, Uncertainty
 from pedref.limits import Verdict
@@ -40,7 +40,7 @@ class Estimate(NamedTuple):
     uncertainty: Uncertainty
     healthy_share: float
     decomposition: Decomposition
-    median: float | None = None
+    centiles: Floats | None = None  # the 95% limits with the median between them
     verdict: Verdict = TEACHING
     converged: bool = True
     notes: tuple[str, ...] = ()
@@ -64,6 +64,11 @@ class IndirectInterval(Interval):
     healthy_share: float
     decomposition: Decomposition = field(compare=False)
     models: pd.DataFrame | None = field(default=None, compare=False)
+    fitted_centiles: Floats | None = field(default=None, compare=False)
+
+    @property
+    def centiles(self) -> Floats | None:
+        return self.fitted_centiles
 
     def table(self, level: float | None = None) -> pd.DataFrame:
         return super().table(level).assign(verdict=self.verdict.grade)
@@ -72,7 +77,9 @@ class IndirectInterval(Interval):
         moved, models = super().rescaled(intercept, slope, covariance=covariance), self.models
         if models is not None:
             models = models.assign(**{name: intercept + slope * models[name] for name in self.limits})
-        return replace(moved, decomposition=self.decomposition.rescaled(intercept, slope), models=models)
+        centiles = None if self.centiles is None else intercept + slope * self.centiles
+        decomposition = self.decomposition.rescaled(intercept, slope)
+        return replace(moved, decomposition=decomposition, models=models, fitted_centiles=centiles)
 
 
 @dataclass(eq=False)

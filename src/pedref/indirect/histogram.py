@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from pedref.errors import InputError
-from pedref.inputs import Floats, Indices
+from pedref.inputs import Floats, Indices, Mask
 from pedref.measurements import Measurements
 
 BINS = 60
@@ -32,6 +32,10 @@ class Histogram:
         """In the closed bins."""
         return self.counts[1:-1] / self.counts.sum() / np.diff(self.edges)
 
+    def count(self, values: Floats, below: Mask, above: Mask) -> Floats:
+        """Other results, in the same bins."""
+        return count_in_bins(np.zeros(len(values), dtype=np.intp), values, self.edges[None], below, above)[0]
+
     def refined_edges(self) -> Floats:
         """The same span cut finely enough to draw smooth curves."""
         return np.interp(np.linspace(0, len(self.edges) - 1, 240), np.arange(len(self.edges)), self.edges)
@@ -55,6 +59,10 @@ class Tally:
         """Centiles, with each rounded value spread over its step; held within the outer boundaries."""
         shares = np.cumsum(self.counts)[:-1] / self.counts.sum()
         return np.asarray(np.interp(probabilities, shares, self.boundaries))
+
+    def share_below(self, values: Floats) -> Floats:
+        """The inverse of `quantile`."""
+        return np.interp(values, self.boundaries, np.cumsum(self.counts)[:-1] / self.counts.sum())
 
     def origin(self) -> float:
         """Zero, unless negative results are more than strays; then a point well below them."""
@@ -120,6 +128,27 @@ def tally(sample: Measurements, name: str = "values") -> Tally:
             f"least {MIN_DISTINCT}. Export the results with more decimals."
         )
     return result
+
+
+def count_in_bins(groups: Indices, values: Floats, edges: Floats, below: Mask, above: Mask) -> Floats:
+    """Counts in each group's row of `edges`, for results in order of group.
+
+    A "<x" result is shared among the bins that it may be in, as in `tally`.
+    """
+    starts = np.searchsorted(groups, np.arange(1, len(edges)))
+    bins = np.concatenate(list(map(np.searchsorted, edges, np.split(values, starts))))
+    shape = (len(edges), edges.shape[1] + 1)
+    counts, low, high = (
+        np.bincount((groups * shape[1] + bins)[rows], minlength=shape[0] * shape[1])
+        .reshape(shape)
+        .astype(float)
+        for rows in (~(below | above), below, above)
+    )
+    for known, censored in ((counts, low), (counts[:, ::-1], high[:, ::-1])):
+        for last in np.flatnonzero(censored.any(axis=0)):
+            shares = known[:, : last + 1] + 1e-9 * (np.arange(last + 1) == 0)
+            known[:, : last + 1] += censored[:, last, None] * shares / shares.sum(axis=1, keepdims=True)
+    return counts
 
 
 def _boundaries(distinct: Floats, counts: Floats) -> Floats:

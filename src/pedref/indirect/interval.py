@@ -9,7 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pedref.errors import InputError, option
+from pedref.indirect.anchor import anchor_notes, as_anchor
 from pedref.indirect.auto import automatic
+from pedref.indirect.candidates import EXPECTED_SIDES
+from pedref.indirect.heaps import unheaped
 from pedref.indirect.classical import graphical
 from pedref.indirect.clusters import by_map, by_mixture
 from pedref.indirect.estimate import IndirectInterval
@@ -45,6 +48,8 @@ def indirect_interval(
     side: str = "both",
     below: ArrayLike | None = None,
     above: ArrayLike | None = None,
+    healthy: ArrayLike | Measurements | None = None,
+    illness: str = "both",
     rng: Seed = 0,
     **options: Any,
 ) -> IndirectInterval:
@@ -64,6 +69,14 @@ def indirect_interval(
         With one limit, all of `1 - coverage` lies beyond it.
     below, above : array-like of bool, optional
         Results reported as "<x" or ">x", whose value is x. "gmm" and "som" cannot use them.
+    healthy : array-like, optional
+        For "auto": results of 20 or more children known to be well, of the same ages and sex, from the same
+        analyser. They settle the tails, which routine results cannot tell from mild illness. If they disagree
+        with the routine results' healthy peak, the verdict says so. Give any "<x" results through
+        `pedref.measurements.measure`.
+    illness : {"both", "high", "low"}
+        For "auto": the side to which illness moves results. The other tail is then taken to be healthy,
+        unless the results plainly say otherwise.
     rng : int or Generator
         For the teaching methods' bootstrap confidence intervals. "auto" draws no random numbers.
     clusters : {3, 2}
@@ -90,19 +103,30 @@ def indirect_interval(
         companions = _as_columns(options["companions"], as_floats("values", values))
         sample = sample.without(np.isnan(companions[sample.position].sum(axis=1)), "missing a companion")
         options["companions"] = companions[sample.position]
-    interval = indirect_interval_of(sample, method, coverage=coverage, side=side, rng=rng, **options)
+    if healthy is not None and not isinstance(healthy, Measurements):
+        healthy = measure(as_floats("healthy", healthy))
+    interval = indirect_interval_of(
+        sample, method, coverage=coverage, side=side, healthy=healthy, illness=illness, rng=rng, **options
+    )
     interval.verdict.warn()
     return interval
 
 
 def indirect_interval_of(
-    sample: Measurements, method: str, *, coverage: float, side: str, rng: Seed = 0, **options: Any
+    sample: Measurements, method: str, *, coverage: float, side: str, healthy: Measurements | None = None, illness: str = "both", rng: Seed = 0, **options: Any
 ) -> IndirectInterval:
     """`indirect_interval`, for results that have been read. It warns of nothing."""
     check_choice("method", method, METHODS)
     if unknown := [name for name in options if name not in METHODS[method]]:
         takes = ", ".join(METHODS[method]) or "none"
         raise InputError(f"method={method!r} has no option {unknown[0]!r}; it takes {takes}.")
+    check_choice("illness", illness, EXPECTED_SIDES)
+    if method != "auto" and (healthy is not None or illness != "both"):
+        raise InputError(
+            f"{option('healthy')} and {option('illness')} are for the default method, "
+            f"and not {option('method', method)}."
+        )
+    sample, heaps = unheaped(sample) if method == "auto" else (sample, ())
     probabilities, results = limit_probabilities(coverage, side), sample.value
     if method in ("gmm", "som") and (censored := sample.marked.sum()):
         raise InputError(
@@ -110,8 +134,9 @@ def indirect_interval_of(
         )
 
     counted, seed = tally(sample), draw_seed(rng)
+    study = None if healthy is None else as_anchor(healthy, sample)
     if method == "auto":
-        estimate = automatic(counted, probabilities)
+        estimate = automatic(counted, probabilities, study, illness)
     elif method in ("gmm", "som"):
         estimate = (by_mixture if method == "gmm" else by_map)(
             results, counted, probabilities, seed, **options
@@ -121,7 +146,7 @@ def indirect_interval_of(
 
     names = ["lower", "upper"] if side == "both" else [side]
     limits = dict(zip(names, reportable(estimate.limits, sample.measuring_range), strict=True))
-    notes = [f"Taken as healthy: {estimate.healthy_share:.0%} of results.", *estimate.notes, *sample.notes]
+    notes = [f"Taken as healthy: {estimate.healthy_share:.0%} of results.", *anchor_notes(study), *estimate.notes, *heaps, *sample.notes]
     if estimate.limits[0] < 0 <= results.min():
         notes.append(
             "A limit is below zero, though no result is: the normal law does not suit these results."
@@ -134,7 +159,8 @@ def indirect_interval_of(
         n=len(results),
         left_out=sample.left_out,
         outliers=sample.outliers,
-        median=estimate.median,
+        median=None if estimate.centiles is None else float(estimate.centiles[1]),
+        fitted_centiles=estimate.centiles,
         converged=estimate.converged,
         notes=tuple(notes),
         uncertainty=partial(reportable_confidence, estimate.uncertainty, sample.measuring_range),

@@ -1,25 +1,77 @@
-"""How far an indirect estimate can be trusted, judged from the fit alone."""
+"""How far an indirect estimate can be trusted, judged from the fit alone.
 
+Each sign has a size that makes an estimate doubtful, and one that makes it unreliable. Pairs of numbers are
+for the low side and the high side.
+"""
+
+import numpy as np
+
+from pedref.indirect.candidates import Name
+from pedref.indirect.mixture import STUDY_SHIFT, STUDY_SPREAD
+from pedref.inputs import Floats
 from pedref.limits import Finding, Verdict
 from pedref.limits.verdict import convergence, graded
 
 TEACHING = Verdict((Finding("teaching method", "unchecked"),))
+SIDES = ("low", "high")
+LIMITS = np.array([0.025, 0.975])
+_DOUBTFUL_MARGIN, _UNRELIABLE_MARGIN = 0.3, 0.75
+_SOME_ILL = 0.03
 
 
 def judge(
-    *, ill_share: float, margin: float, misfit: float, censored: float, step: float, converged: bool
+    *, ill_share: float, margins: Floats, chance: float, misfit: float, censored: float, step: float, converged: bool
 ) -> Verdict:
-    """Each sign has a size that makes an estimate doubtful, and one that makes it unreliable.
+    """`margins` are half the limits' 90% confidence intervals, and `chance` is that of a direct study as large.
 
-    `margin` is half the widest 90% confidence interval and `step` the rounding step, both in healthy SDs.
-    `misfit` is the typical relative error of a bin's count, beyond chance.
+    They and `step`, the rounding step, are in healthy SDs. `misfit` is the typical relative error of a bin's
+    count, beyond chance.
     """
+    margin, side = margins.max(), SIDES[margins.argmax()]
     found = [
         *graded("ill share", ill_share, 0.35, 0.5),
-        *graded("models disagree", margin, 0.375, 0.75),  # 0.375 is the usual limit for a tolerable bias
+        *(
+            graded("tail or illness", margin, _DOUBTFUL_MARGIN, _UNRELIABLE_MARGIN, side=side)
+            if margin > 2 * chance and censored < 0.1
+            else graded("models disagree", margin, 0.375, _UNRELIABLE_MARGIN)
+        ),
         *graded("histogram misfit", misfit, 0.06, 0.15),
         *graded("censored", censored, 0.3, 0.6),
         *graded("coarse rounding", step, 1, 2),
         *convergence(converged),
     ]
     return Verdict(tuple(found))
+
+
+def direct_margin(children: float) -> float:
+    """Half the 90% confidence interval of a limit from the ranks of this many children, in SDs."""
+    return 4.4 / np.sqrt(children)
+
+
+def side_findings(ill: Floats, beyond: Floats, centiles: Floats, expected: str) -> list[Finding]:
+    """Is the illness where it should be?
+
+    `ill` and `beyond` are the shares of all results that are taken as ill, and that lie beyond the 95% limits.
+    `centiles` are those limits with the median between them.
+    """
+    found = []
+    for side, share, flagged in zip(SIDES, ill.tolist(), beyond.tolist(), strict=True):
+        if share > _SOME_ILL and flagged < 0.8 * LIMITS[0]:
+            found.append(Finding("limit too far", "doubtful", (), {"side": side, "ill": share, "beyond": flagged}))
+        if share > _SOME_ILL and expected not in ("both", side):
+            found.append(Finding("unexpected side", "doubtful", (), {"side": side, "size": share}))
+    # Illness usually stretches the tail that is already the longer, as with enzymes.
+    below, above = np.diff(centiles)
+    if expected == "both" and above > 2 * below and ill[0] > max(2 * _SOME_ILL, 4 * ill[1]):
+        found.append(Finding("ill on the short side", "doubtful", (), {"size": float(ill[0])}))
+    return found
+
+
+def study_findings(names: list[Name], weights: Floats, rows: Floats) -> list[Finding]:
+    """Do the children known to be well differ from the routine data's healthy? `rows` has one for each model."""
+    apart = weights * [not name.study_agrees for name in names]
+    if apart.sum() < 0.5:
+        return []
+    shift, spread = np.average(rows[:, [STUDY_SHIFT, STUDY_SPREAD]], axis=0, weights=apart).tolist()
+    numbers = {"shift": abs(shift), "side": "above" if shift > 0 else "below", "spread": float(np.exp(spread))}
+    return [Finding("study disagrees", "doubtful", (), numbers)]

@@ -127,6 +127,12 @@ class Interval(Result):
         return limit_probabilities(self.coverage, self.side)
 
     @property
+    def centiles(self) -> Floats | None:
+        """The median between two centiles equally far from it, which show the skewness, if they are known."""
+        known = len(self.limits) == 2 and not any(isinstance(each, Censored) for each in self.limits.values())
+        return np.array([self.lower, self.median, self.upper]) if known and self.median is not None else None
+
+    @property
     def reported(self) -> Limits:
         """The limits as a laboratory can report them."""
         limits = Limits.stated(self.lower, self.upper)

@@ -33,6 +33,16 @@ SENTENCES = {
     # Indirect fits.
     "ill share": "no dominant healthy peak: {size:.0%} do not look healthy",
     "models disagree": "a limit is uncertain by ±{size:.2f} SD, from chance and models that disagree",
+    "tail or illness": "the results cannot tell a long healthy tail from mild illness on the {side} side, so "
+    "that limit is uncertain by ±{size:.2f} SD; results of children known to be well would narrow it",
+    "limit too far": "{ill:.0%} of results are taken as ill on the {side} side, yet only {beyond:.1%} lie "
+    "beyond that limit",
+    "unexpected side": "{size:.0%} of results look ill on the {side} side, where no illness was expected",
+    "ill on the short side": "the ill, {size:.0%} of results, are nearly all low, though the healthy are skewed "
+    "high; say so if illness does lower this test",
+    "study disagrees": "the children known to be well lie {shift:.1f} SD {side} the routine results' healthy, "
+    "with {spread:.2f} times their spread, as from another analyser or population; the limits follow the "
+    "routine results",
     "histogram misfit": "the best model misses the histogram by {size:.0%}",
     "censored": "{size:.0%} of results are at or beyond a reporting limit",
     "coarse rounding": "results are rounded to steps of {size:.1f} SD",

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import inv_boxcox
 
 from pedref.errors import InputError
-from pedref.inputs import Floats, Mask, Seed, check_choice
+from pedref.inputs import Floats, Mask, Seed, as_complete_floats, check_choice
+from pedref.measurements import measure
 
 # Each healthy shape draws its skewness and spread afresh, so no two samples share a truth.
 SHAPES = ("normal", "box-cox", "log-normal", "very skewed", "shifted", "gamma", "heavy-tailed", "left-skewed")
@@ -73,16 +75,10 @@ def routine_sample(
     300
     """
     check_choice("shape", shape, SHAPES)
-    check_choice("law", law, DISEASE_LAWS)
-    for name, share in (("diseased", diseased), ("high_share", high_share or 0)):
-        if not 0 <= share <= 1:
-            raise InputError(f"{name} must lie between 0 and 1, not {share:g}; write 20% as 0.2.")
+    _check(law, diseased, high_share)
     rng = np.random.default_rng(rng)
-    healthy = _healthy_results(shape, rng)
-    if high_share is None:
-        high_share = rng.choice([1.0, rng.uniform(0.5, 0.95), rng.uniform(0.1, 0.9)], p=[0.2, 0.4, 0.4])
-    ill = round(n * diseased)
-    high = round(ill * high_share)
+    healthy, ill = _healthy_results(shape, rng), round(n * diseased)
+    high = _raised(ill, high_share, rng)
     values = np.concatenate(
         [
             _result_at(rng.normal(size=n - ill), healthy),
@@ -95,6 +91,56 @@ def routine_sample(
         values = np.round(values / step) * step
     order = rng.permutation(n)
     return RoutineSample(values[order], order >= n - ill, healthy)
+
+
+def with_illness(
+    well: ArrayLike,
+    *,
+    diseased: float = 0.15,
+    law: str = "graded",
+    high_share: float | None = None,
+    rng: Seed = 0,
+) -> RoutineSample:
+    """Add simulated ill children to the positive results of well ones, such as real children of a survey.
+
+    The truth is then the well children's own centiles. The ill are rounded as they were, and the options are
+    those of `routine_sample`.
+
+    Examples
+    --------
+    >>> archive = with_illness(np.random.default_rng(0).normal(100, 10, 850).round())
+    >>> len(archive.values), int(archive.diseased.sum())
+    (1000, 150)
+    """
+    _check(law, diseased, high_share)
+    rng, results = np.random.default_rng(rng), as_complete_floats("well", well)
+    if diseased == 1 or len(results) < 100 or results.min() <= 0:
+        raise InputError("well needs at least 100 results, all above zero, and diseased must be under 1.")
+    step, ill = measure(results).step, round(len(results) * diseased / (1 - diseased))
+    # The centiles that the results can show, continued along their own slope on the log scale.
+    seen = _Z[np.abs(_Z) < -stats.norm.ppf(4 / len(results))]
+    spread = (results[:, None] + step * np.linspace(-0.49, 0.49, 21)).clip(results.min() / 2)
+    logs = np.log(np.quantile(spread, stats.norm.cdf(seen)))
+    slopes = np.where(_Z > 0, logs[-1] - logs[-100], logs[99] - logs[0]) / (seen[99] - seen[0])
+    healthy = np.exp(np.interp(_Z, seen, logs) + slopes * (_Z - _Z.clip(seen[0], seen[-1])))
+    high = _raised(ill, high_share, rng)
+    added = np.r_[_ill_results(law, healthy, 1, high, rng), _ill_results(law, healthy, -1, ill - high, rng)]
+    values = np.r_[results, (np.round(added / step) * step).round(10) if step else added]
+    order = rng.permutation(len(values))
+    return RoutineSample(values[order], order >= len(results), healthy)
+
+
+def _check(law: str, diseased: float, high_share: float | None) -> None:
+    check_choice("law", law, DISEASE_LAWS)
+    for name, share in (("diseased", diseased), ("high_share", high_share or 0)):
+        if not 0 <= share <= 1:
+            raise InputError(f"{name} must lie between 0 and 1, not {share:g}; write 20% as 0.2.")
+
+
+def _raised(ill: int, share: float | None, rng: np.random.Generator) -> int:
+    if share is None:
+        share = rng.choice([1.0, rng.uniform(0.5, 0.95), rng.uniform(0.1, 0.9)], p=[0.2, 0.4, 0.4])
+    return round(ill * share)
 
 
 def _healthy_results(shape: str, rng: np.random.Generator) -> Floats:

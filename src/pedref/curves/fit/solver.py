@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations_with_replacement
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -199,14 +198,12 @@ def _assemble(
 ) -> tuple[Floats, Floats]:
     score = np.concatenate([scores[order.index(name)] @ terms[name].design for name in blocks])
     information = np.zeros((len(score), len(score)))
-    for row, column in combinations_with_replacement(blocks, 2):
-        weights = bin_information[order.index(row), order.index(column)]
-        if weights.any():
-            product = terms[row].design.T @ (weights[:, None] * terms[column].design)
-            information[blocks[row], blocks[column]], information[blocks[column], blocks[row]] = (
-                product,
-                product.T,
-            )
+    designs = np.vstack([terms[name].design.T for name in blocks])
+    owners = np.concatenate([np.full(terms[name].basis.size, order.index(name)) for name in blocks])
+    for name, at in blocks.items():
+        later = slice(at.start, None)
+        product = (bin_information[order.index(name), owners[later]] * designs[later]) @ terms[name].design
+        information[later, at], information[at, later] = product, product.T
     return score, information
 
 
