@@ -31,6 +31,8 @@ COLUMNS = [1, *range(3, 12)]
 VAGUE = np.array([(-2, 2), (0, 0.4), (0.05, 0.2), (0, 0.2), *[(0, 0.06)] * 6])
 # Eighteen analytes cannot show that a parameter hardly varies, so no SD may fall below these.
 LEAST_SDS = np.array([0.5, 0.04, 0.02, 0.03, *[0.01] * 6])
+# Larger ripples could fold the z-score back on itself.
+MOST_SDS = np.array([*[np.inf] * 4, *[0.05] * 6])
 KINDS = {"real, usual": 0.02, "real, long-tailed": 0.15}  # and the tail weight from which each starts
 
 
@@ -70,7 +72,7 @@ def learn(evidence: Evidence, without: str | None = None) -> pd.DataFrame:
         belonging /= belonging.sum(axis=1, keepdims=True)
         means = np.einsum("ks,ksp->kp", belonging, centres) * ~np.isin(LEARNT, RIPPLES)
         squares = (centres - means[:, None]) ** 2 + np.einsum("kspp->ksp", covariances)
-        sds = np.sqrt(np.einsum("ks,ksp->kp", belonging, squares)).clip(LEAST_SDS)
+        sds = np.sqrt(np.einsum("ks,ksp->kp", belonging, squares)).clip(LEAST_SDS, MOST_SDS)
     rows = [
         (kind, share, name, *dict(zip(LEARNT, zip(mean, sd, strict=True), strict=True)).get(name, (0, 0)))
         for kind, share, mean, sd in zip(KINDS, shares, means, sds, strict=True)

@@ -269,7 +269,8 @@ def _verify_by_margins(
         both = [Limits.stated(each.lower, each.upper) for each in (reference, local)]
         index, probabilities, notes = pd.Index(list(reference.limits)), reference.probabilities, []
         columns, centres = np.isin(["lower", "upper"], index), local.centiles
-        median = local.median if median is None and centres is None and len(index) == 1 else median
+        if centres is None and local.median is not None:
+            centres = np.array([np.nan, local.median, np.nan])
         centres = None if centres is None else centres[None]
     elif isinstance(reference, Curve) and isinstance(local, Curve):
         _refuse_unused("curves", median=median)

@@ -28,7 +28,8 @@ def compare_limits(
     """A row for each limit, and the scale used. The axes of `limits` are: stated or local, age, centile.
 
     A limit's margin needs the spread of healthy results, which its distance from another centile gives.
-    `local_centiles` has a low centile, the median and a high centile of the local model at each age.
+    `local_centiles` has a low centile, the median and a high centile of the local model at each age; the
+    outer two may be NaN.
     """
     z = ndtri(probabilities)
     spanned, other_z = limits, np.zeros_like(z)
@@ -88,7 +89,7 @@ def _scale(lowest: Floats, power: float | None, local_centiles: Floats | None) -
         if as_number("power", power) != 1 and not positive:
             raise InputError(f"power={power:g} needs limits above zero; use power=1.")
         return nothing + power, nothing
-    if not positive or local_centiles is None or local_centiles.min() <= 0:
+    if not positive or local_centiles is None or not local_centiles.min() > 0:
         return nothing + (not positive), nothing
     low, median, high = local_centiles.T[..., None]
     tried = np.linspace(0, 1, 101)

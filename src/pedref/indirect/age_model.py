@@ -22,7 +22,7 @@ from pedref.smoothing.penalties import LearnedPenalty, Penalty
 _SMOOTH = {LOG_M: "M", LOG_S: "S", POWER: "L", BEND: "L"}
 # As in `averaging`, but higher, because the results are spread over all ages.
 _MOST_INFORMATIVE = 250_000
-_SHAPE_ALLOWANCE = 0
+_ROUGH, _FINE = 5.0, 0.5  # the gain in deviance that a fit may leave
 # Columns that change with age: the spline's intervals, the drift expected over all of childhood, and the
 # degrees of freedom that this expectation counts for.
 _DRIFTING = {
@@ -91,7 +91,7 @@ class _TableLikelihood:
 
 
 def fit_by_age(table: AgeTable, prior: Candidates, pooled: Floats) -> AgeFit:
-    """Fit the one model in `prior`, starting from its parameter row for the pooled histogram."""
+    """Roughly fit the one model in `prior`, starting from its parameter row for the pooled histogram."""
     start = np.tile(pooled, (len(table.ages), 1))
     start[:, LOG_M] = table.log_medians + pooled[LOG_M] * table.spreads / table.spread
     start[:, LOG_S] += np.log(table.spreads / table.spread)
@@ -99,14 +99,19 @@ def fit_by_age(table: AgeTable, prior: Candidates, pooled: Floats) -> AgeFit:
         str(column): _term(column, table, prior, start[:, column])
         for column in _free_columns(prior)
     }
-    solution = solve(partial(_TableLikelihood, table, prior), terms, tolerance=0.05)
+    return _solved(table, prior, terms, _ROUGH)
+
+
+def refined(table: AgeTable, prior: Candidates, rough: AgeFit) -> AgeFit:
+    return _solved(table, prior, rough.solution.terms, _FINE)
+
+
+def _solved(table: AgeTable, prior: Candidates, terms: Mapping[str, Term], tolerance: float) -> AgeFit:
+    solution = solve(partial(_TableLikelihood, table, prior), terms, tolerance=tolerance)
     fit = solution.likelihood
     assert isinstance(fit, _TableLikelihood)
-    belief = np.log(prior.probabilities[0])
-    if prior.names[0].side == "neither":
-        total = table.counts.sum()
-        belief += _SHAPE_ALLOWANCE * total / (1 + total / _MOST_INFORMATIVE)
-    return AgeFit(prior.names[0], solution, fit.rows, fit.laws, solution.log_evidence + belief)
+    log_evidence = solution.log_evidence + np.log(prior.probabilities[0])
+    return AgeFit(prior.names[0], solution, fit.rows, fit.laws, log_evidence)
 
 
 def healthy_smoother(column: int, table: AgeTable) -> tuple[Basis, Penalty]:

@@ -16,7 +16,9 @@ from pedref.measurements.sketch import Sketch
 from pedref.smoothing import AgeScale
 
 _AGE_BINS = 110
-_VALUE_BINS = 48
+_VALUE_BINS = 40
+# In the pilot's SDs. Further results share the open bins: how ill the very ill are says nothing of the healthy.
+_REACH = 5.0
 _PILOT_RESULTS = 60_000
 # Not the logarithm, which leaves too few knots for the ages where a hospital has fewest children.
 _AGE_POWERS = (1, 0.75, 0.5, 0.33)
@@ -72,7 +74,8 @@ def age_table(sample: Measurements, study: Measurements | None) -> AgeTable:
     standard = standardised(logs, groups)
     pooled = tally(replace(sample, value=standard, marked_below=below, marked_above=above), name="value")
 
-    wanted = log_medians[:, None] + np.log(pooled.histogram(_VALUE_BINS).edges) * (spreads / common)[:, None]
+    scores = np.log(pooled.histogram(_VALUE_BINS).edges) / common
+    wanted = log_medians[:, None] + np.unique(scores.clip(-_REACH, _REACH)) * spreads[:, None]
     edges = boundaries[np.searchsorted(boundaries, np.exp(wanted)).clip(0, len(boundaries) - 1)]
     counts = count_in_bins(groups, values, edges, below, above)
     table = AgeTable(

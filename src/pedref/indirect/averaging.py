@@ -7,7 +7,8 @@ from scipy.special import ndtr, ndtri, softmax
 
 from pedref.indirect.candidates import Candidates, Name, implausibility
 from pedref.indirect.histogram import Histogram
-from pedref.indirect.mixture import Likelihood, likelihood, study_likelihood
+from pedref.indirect.known_shapes import is_real
+from pedref.indirect.mixture import Likelihood, component_shares, likelihood, study_likelihood
 from pedref.indirect.shape import HEALTHY, LOG_M, LOG_S, log_quantiles
 from pedref.inputs import Floats, Indices, Mask
 
@@ -16,6 +17,8 @@ _MOST_INFORMATIVE = 50_000
 # No model is quite right, so its evidence counts for only this share, and its standard errors are raised:
 # by a factor, and then by so many healthy SDs in quadrature. On real shapes the intervals then cover.
 _TRUST, _WIDENING, LEAST_ERROR = 0.6, 1.15, 0.05
+# A real shape fits only roughly, so between these z-scores its centiles follow the results themselves.
+_CHECKED = np.linspace(-1.96, 1.96, 25)
 
 # Each model starts with the healthy between each of these pairs of centiles, as any peak might be theirs.
 _CENTRE, _LOWER, _HIGHER = [(0.25, 0.75)], [(0.03, 0.25), (0.15, 0.5)], [(0.55, 0.85), (0.7, 0.97)]
@@ -41,14 +44,17 @@ class Fits:
     rows: Floats
     laws: Floats
     covariances: Floats
+    residuals: Floats  # how far the healthy counted at each of `_CHECKED` lie above the model's, in SDs
     deviance: float
     converged: bool
 
     def centiles(self, probabilities: Floats, levels: Floats | list[float]) -> Floats:
         """For each healthy centile (rows), the values that it lies below with probability `levels`."""
-        logs, slopes = log_quantiles(self.rows, probabilities)
+        z = ndtri(probabilities)
+        z = z + np.array([np.interp(z, _CHECKED, each) for each in self.residuals])
+        logs, slopes = log_quantiles(self.rows, ndtr(z))
         variances = np.einsum("mpa,mab,mpb->mp", slopes, self.covariances[:, :HEALTHY, :HEALTHY], slopes)
-        further = log_quantiles(self.rows, ndtr(ndtri(probabilities) + LEAST_ERROR))[0]
+        further = log_quantiles(self.rows, ndtr(z + LEAST_ERROR))[0]
         sds = np.sqrt((_WIDENING**2 * variances + (further - logs) ** 2).clip(1e-20, 25))
         answers = []
         for means, sd in zip(logs.T, sds.T, strict=True):
@@ -155,8 +161,10 @@ class _Search:
         self.reach[active] = np.where(better, np.minimum(1, 2 * self.reach[active]), self.reach[active] / 3)
 
     def fits(self) -> Fits:
-        log_priors = np.log(self.prior.probabilities[self.models])
-        weights = softmax(log_priors + _TRUST * (self.evidence - log_priors))
+        trusted, edges = np.log(self.prior.probabilities[self.models]), self.histogram.edges
+        if self.study is not None:
+            trusted -= study_likelihood(self.rows, edges, self.study).misfit
+        weights = softmax(trusted + _TRUST * (self.evidence - trusted))
         order = np.argsort(-weights)[: np.count_nonzero(weights > 1e-5)]
         models, weights = self.models[order], weights[order] / weights[order].sum()
         return Fits(
@@ -165,9 +173,26 @@ class _Search:
             rows=self.rows[order],
             laws=self.prior.laws[models],
             covariances=np.linalg.inv(self.curvature[order]).astype(float),
+            residuals=self._residuals(order),
             deviance=float(2 * self.fit.misfit[order].min()),
             converged=bool(weights @ (self.moving & (self.gain > 1))[order] < 0.5),
         )
+
+    def _residuals(self, order: Indices) -> Floats:
+        """Each bin's results are shared out as the model says, and the healthy ones counted."""
+        rows, edges = self.rows[order], self.histogram.edges
+        names = [self.prior.names[model] for model in self.models[order]]
+        shares = component_shares(rows, self.prior.laws[self.models[order]], edges)
+        seen = shares[:, 0] / shares.sum(axis=1) * self.histogram.counts
+        if self.study is not None:
+            seen += np.outer([name.study_agrees for name in names], self.study)
+        fitted, counted = (
+            ndtri((each.cumsum(axis=1)[:, :-1] / each.sum(axis=1, keepdims=True)).clip(1e-9, 1 - 1e-9))
+            for each in (shares[:, 0], seen)
+        )
+        residuals = np.array([np.interp(_CHECKED, z, own - z) for z, own in zip(counted, fitted, strict=True)])
+        # A textbook shape is taken at its word.
+        return residuals * np.array([[is_real(name.shape)] for name in names])
 
     def _keep(self, keep: Mask) -> None:
         self.models, self.rows, self.reach = self.models[keep], self.rows[keep], self.reach[keep]

@@ -9,12 +9,12 @@ import numpy as np
 
 from pedref.indirect.known_shapes import FIXED, FLAT, ZERO, Prior, Shape
 from pedref.indirect.mixture import ABSENT, GROUPS, LIMIT, LOG_WIDTH, ODDS, OFFSET, Likelihood, hidden_share
-from pedref.indirect.shape import LOG_S, POWER
+from pedref.indirect.shape import HEAVY, LOG_S, LOPSIDED, POWER
 from pedref.inputs import Floats
 
 _NONE: Prior = (ABSENT, FIXED)
-# Minus the log prior for each unit of `hidden_share`.
-_HIDDEN_COST = 15
+# Minus the log prior for each unit of the ill share, and of `hidden_share`.
+_ILL_COST, _HIDDEN_COST = 9, 22
 
 
 class _Law(NamedTuple):
@@ -43,7 +43,7 @@ LAWS = {
 SIDES: dict[str, tuple[float, Prior, Prior]] = {
     "both": (0.45, (-2.7, 1.2), (-1.9, 1.1)),
     "high": (0.2, _NONE, (-1.6, 1.1)),
-    "low": (0.03, (-1.9, 1.1), _NONE),
+    "low": (0.025, (-1.9, 1.1), _NONE),
     "neither": (0.32, _NONE, _NONE),
 }
 EXPECTED_SIDES = ("both", "high", "low")
@@ -102,16 +102,24 @@ def candidates(shapes: Mapping[str, Shape], *, expected: str = "both", study: bo
 
 def implausibility(rows: Floats, laws: Floats) -> Likelihood:
     """Minus the log prior of beliefs that tie parameters together, each zero until it is strained."""
-    strains, slopes = np.zeros((len(rows), 9)), np.zeros((len(rows), 9, rows.shape[1]))
+    strains, slopes = np.zeros((len(rows), 12)), np.zeros((len(rows), 12, rows.shape[1]))
     # The healthy are over 40% of results.
     odds = np.exp(rows[:, GROUPS + ODDS])
     strains[:, 0] = 4 * (np.log(odds.sum(axis=1)) - 0.3)
     slopes[:, 0, GROUPS + ODDS] = 4 * odds / odds.sum(axis=1, keepdims=True)
+    # Of two accounts of a histogram, the one with less illness is the likelier.
+    ill = odds.sum(axis=1) / (1 + odds.sum(axis=1))
+    strains[:, 11] = np.sqrt(2 * _ILL_COST * ill)
+    slopes[:, 11, GROUPS + ODDS] = (_ILL_COST * (1 - ill) ** 2 / strains[:, 11])[:, None] * odds
     # Zero does not cut them short.
     power, spread = rows[:, POWER], np.exp(rows[:, LOG_S])
     strains[:, 1] = 10 * (power * spread - 0.22)
     slopes[:, 1, POWER], slopes[:, 1, LOG_S] = 10 * spread, 10 * power * spread
     for side, first in enumerate(GROUPS[:2]):
+        # Their tails are no heavier than Student's t on 3 degrees of freedom; any heavier would be illness.
+        sign = 2 * side - 1
+        strains[:, 9 + side] = 200 * (rows[:, HEAVY] + sign * rows[:, LOPSIDED] - 1 / 3)
+        slopes[:, 9 + side, HEAVY], slopes[:, 9 + side, LOPSIDED] = 200, 200 * sign
         # They outnumber each ill group.
         strains[:, 2 + side], slopes[:, 2 + side, first + ODDS] = 4 * (rows[:, first + ODDS] + 0.1), 4
         # Graded illness adds to the healthy scatter, and the more so the further it moves a child.
@@ -128,7 +136,7 @@ def implausibility(rows: Floats, laws: Floats) -> Likelihood:
     # Results within the limits are seldom put down to illness: a healthy tail could as well explain them.
     hidden, by_group = hidden_share(rows, laws)
     strains[:, 8] = np.sqrt(2 * _HIDDEN_COST * hidden)
-    slopes[:, 8] = _HIDDEN_COST * by_group / strains[:, 8:]
+    slopes[:, 8] = _HIDDEN_COST * by_group / strains[:, 8:9]
     slopes *= strains[..., None] > 0
     score = -(strains[:, None] @ slopes)[:, 0]
     return Likelihood((strains.clip(0) ** 2).sum(axis=1) / 2, score, slopes.transpose(0, 2, 1) @ slopes)

@@ -11,15 +11,15 @@ from pedref.curves.distribution_curve import DistributionCurve
 from pedref.curves.judging import support
 from pedref.curves.sample import age_range_of, checked, curve_fields
 from pedref.errors import InputError
-from pedref.indirect.age_model import AgeFit, fit_by_age, healthy_smoother
+from pedref.indirect.age_model import AgeFit, fit_by_age, healthy_smoother, refined
 from pedref.indirect.age_table import AgeTable, age_table
 from pedref.indirect.anchor import anchor_notes, as_anchor
-from pedref.indirect.averaging import fit_candidates, relative_misfit
-from pedref.indirect.candidates import EXPECTED_SIDES, LAWS, Candidates, Name, candidates
+from pedref.indirect.averaging import LEAST_ERROR, fit_candidates, relative_misfit
+from pedref.indirect.candidates import EXPECTED_SIDES, Candidates, Name, candidates
 from pedref.indirect.heaps import unheaped
 from pedref.indirect.judging import LIMITS, direct_margin, judge, side_findings, study_findings
-from pedref.indirect.known_shapes import known_shapes
-from pedref.indirect.mixture import component_shares
+from pedref.indirect.known_shapes import is_real, known_shapes
+from pedref.indirect.mixture import LIMIT, component_shares
 from pedref.indirect.projection import MATCHED, ZSCORES, project
 from pedref.indirect.shape import LOG_M, LOG_S
 from pedref.inputs import Floats, Span, as_floats, check_choice
@@ -27,7 +27,7 @@ from pedref.limits import Finding, Verdict, checks
 from pedref.measurements import Measurements, measure
 
 MIN_RESULTS = 1000
-_NOMINATED = 5
+_NOMINATED = 3
 _CONTENDING = 16  # in log evidence behind the leader
 
 
@@ -135,19 +135,19 @@ def _within(study: Measurements, ages: Span) -> Measurements:
 
 
 def _contenders(table: AgeTable, prior: Candidates) -> list[AgeFit]:
-    """Fit over age the models that best suit the pooled histogram, and the best under each law of illness."""
-    pooled = fit_candidates(table.pooled, prior, table.pooled_study)
+    """Fit over age the models that best suit the pooled histogram.
+
+    Pooling blurs a share of illness that changes with age, and so both the healthy shape and the law of
+    illness. The best of each law is therefore tried, among the textbook shapes and among the real ones.
+    """
     starts: dict[Name, Floats] = {}
-    for name, row in zip(pooled.names, pooled.rows, strict=True):
-        if len(starts) < _NOMINATED:
-            starts.setdefault(name, row)
-    # Pooling blurs a share of illness that changes with age, so no law is ruled out on its word.
-    for illness in (*LAWS, "none"):
-        if all(name.illness != illness for name in starts):
-            own = fit_candidates(
-                table.pooled, prior.only([name for name in prior.names if name.illness == illness]), table.pooled_study
-            )
-            starts[own.names[0]] = own.rows[0]
+    for real in (False, True):
+        names = [name for name in prior.names if is_real(name.shape) == real]
+        pooled, chosen = fit_candidates(table.pooled, prior.only(names), table.pooled_study), []
+        for name, row in zip(pooled.names, pooled.rows, strict=True):
+            if len(chosen) < _NOMINATED or name.illness not in chosen:
+                starts.setdefault(name, row)
+                chosen.append(name.illness)
     fits = []
     for name, row in starts.items():
         # A model that is far from the data can run off until its curvature is singular. It has no weight.
@@ -157,7 +157,7 @@ def _contenders(table: AgeTable, prior: Candidates) -> list[AgeFit]:
     if not fits:
         raise InputError("value has no peak that any model could fit; check the column, its units and ages.")
     best = max(fit.log_evidence for fit in fits)
-    return [fit for fit in fits if fit.log_evidence > best - _CONTENDING]
+    return [refined(table, prior.only([fit.name]), fit) for fit in fits if fit.log_evidence > best - _CONTENDING]
 
 
 def _averaged(fits: list[AgeFit], weights: Floats, table: AgeTable) -> DistributionCurve:
@@ -167,7 +167,10 @@ def _averaged(fits: list[AgeFit], weights: Floats, table: AgeTable) -> Distribut
     logs, slopes = zip(*(fit.log_centiles(ages, ndtr(ZSCORES)) for fit in fits), strict=True)
     mean = np.tensordot(weights, logs, 1)
     parameters, shift, by_logs = project(ages, mean, bases)
-    covariance = np.zeros((len(by_logs), len(by_logs)))
+    # As for an interval, no limit is surer than the models are right. That error is the same at every age.
+    sds = np.abs(mean[:, :MATCHED] - mean[:, [1]]) / LIMIT
+    unseen = by_logs @ np.vstack(LEAST_ERROR * sds[..., None] * np.eye(MATCHED))
+    covariance = unseen @ unseen.T
     for fit, weight, own, own_slopes in zip(fits, weights, logs, slopes, strict=True):
         gap = by_logs @ (own - mean)[:, :MATCHED].ravel()
         moves = by_logs @ np.vstack(own_slopes[:, :MATCHED])

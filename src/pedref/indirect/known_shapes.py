@@ -38,6 +38,10 @@ _TEXTBOOK = {
 }
 
 
+def is_real(shape: str) -> bool:
+    return shape not in _TEXTBOOK
+
+
 @cache
 def real_shapes() -> pd.DataFrame:
     with files("pedref.indirect").joinpath("real_shapes.csv").open() as file:

@@ -153,22 +153,23 @@ def _illness_scale(rows: Floats, stated: Floats, points: Floats, sign: int) -> t
     The scale is zero at the healthy median and 1.96 at that side's reference limit.
     """
     median, spread = np.exp(rows[:, [LOG_M, LOG_S]].T[..., None])
-    # The healthy z-score itself ends at a shifted origin, so a power from 0 to 1 stands in for any BEND.
-    own, straight = np.isnan(stated), np.maximum(-rows[:, BEND, None] / spread, 0)
-    power = off_zero(np.where(own, rows[:, POWER, None] + straight**2 / (straight**2 + 0.25), stated))
+    # The healthy z-score itself ends at a shifted origin, so a power of the same skewness stands in for BEND.
+    # On the high side a negative power would end too, so it is eased to zero.
+    own, skew = np.isnan(stated), -rows[:, BEND, None] / spread
+    eased = np.where((sign > 0) & (skew < 0), 1 / (1 - 4 * np.minimum(skew, 0)), 1)
+    power = off_zero(np.where(own, rows[:, POWER, None] + skew * eased, stated))
     limit = np.maximum(smooth_values(rows, np.array([sign * LIMIT])), 1e-3 * median)
     by_limit = smooth_zscores(rows, limit)[1]
     by_limit = np.nan_to_num(by_limit / by_limit[:, LOG_M, None]) * (limit > 1e-3 * median)[:, None]
     logs, log_limit = np.log(np.maximum(points / median, 1e-30)), np.log(limit / median)
-    grown, unit = np.expm1(power * logs), np.expm1(power * log_limit)
+    grown, unit = np.expm1(np.minimum(power * logs, 50)), np.expm1(power * log_limit)
     scale = LIMIT * grown / unit
     slopes = -(scale * power * (1 + unit) / unit)[:, None] * by_limit
     slopes[:, LOG_M] = -LIMIT * power * (1 + grown) / unit
     by_power = own * (LIMIT * logs * (1 + grown) - scale * log_limit * (1 + unit)) / unit
-    by_straight = by_power * 0.5 * straight / (straight**2 + 0.25) ** 2
     slopes[:, POWER] += by_power
-    slopes[:, BEND] -= by_straight / spread
-    slopes[:, LOG_S] -= by_straight * straight
+    slopes[:, BEND] -= by_power * eased**2 / spread
+    slopes[:, LOG_S] -= by_power * eased**2 * skew
     return scale, slopes
 
 
