@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pedref import InputError, PedrefWarning, indirect_interval
-from pedref.indirect.candidates import candidates, implausibility
+from pedref.indirect.candidates import candidates
 from pedref.indirect.known_shapes import FIXED, known_shapes
 from pedref.indirect.histogram import tally
 from pedref.indirect.mixture import likelihood, study_likelihood
@@ -30,7 +30,7 @@ def test_scores_are_the_slopes_of_the_misfit():
         return (
             likelihood(rows, prior.laws, histogram.edges, histogram.counts),
             study_likelihood(rows, histogram.edges, histogram.counts),
-            implausibility(rows, prior.laws),
+            prior.beliefs(rows, np.arange(len(rows))),
         )
 
     for column, nudge in enumerate(1e-5 * np.eye(rows.shape[1])):

@@ -10,7 +10,7 @@ from pedref.curves.fit.model import nearest_coefficients
 from pedref.curves.fit.priors import adaptive_smoother
 from pedref.curves.fit.solver import Solution, Term, solve
 from pedref.indirect.age_table import AgeTable
-from pedref.indirect.candidates import Candidates, Name, implausibility
+from pedref.indirect.candidates import Candidates, Name
 from pedref.indirect.known_shapes import FIXED
 from pedref.indirect.mixture import ABSENT, GROUPS, LOG_TAIL, LOG_WIDTH, ODDS, OFFSET, likelihood, study_likelihood
 from pedref.indirect.shape import BEND, HEALTHY, LOG_M, LOG_S, POWER, log_quantiles
@@ -41,6 +41,7 @@ class AgeFit:
     rows: Floats
     laws: Floats
     log_evidence: float
+    trusted: float  # its part that does not come from the routine results
 
     def log_centiles(self, ages: Floats, probabilities: Floats) -> tuple[Floats, Floats]:
         """The healthy's (ages x probabilities), and their slopes in the solution's coefficients."""
@@ -74,14 +75,18 @@ class _TableLikelihood:
             narrowing = np.log(table.spread / table.spreads)[:, None]
             self.rows[:, np.r_[GROUPS + OFFSET, GROUPS + LOG_TAIL]] += narrowing
         sizes = table.counts.sum(axis=1)
+        models = np.zeros(len(sizes), dtype=np.intp)
+        self.doubt = float(np.average(prior.doubts(self.rows, models), weights=sizes))
         data = likelihood(self.rows, self.laws, table.edges, table.counts)
         misfit, self._score, self._information = (
             (part.T / (1 + sizes.sum() / _MOST_INFORMATIVE) + belief.T * sizes / sizes.sum())
-            for part, belief in zip(data, implausibility(self.rows, self.laws), strict=True)
+            for part, belief in zip(data, prior.beliefs(self.rows, models), strict=True)
         )
+        self.study_misfit = 0.0
         if table.study is not None:
             at = np.flatnonzero(table.study.any(axis=1))
             study = study_likelihood(self.rows[at], table.edges[at], table.study[at])
+            self.study_misfit = float(study.misfit.sum())
             for total, part in zip((misfit, self._score, self._information), study, strict=True):
                 total[..., at] += part.T
         self.value = -float(misfit.sum())
@@ -110,8 +115,8 @@ def _solved(table: AgeTable, prior: Candidates, terms: Mapping[str, Term], toler
     solution = solve(partial(_TableLikelihood, table, prior), terms, tolerance=tolerance)
     fit = solution.likelihood
     assert isinstance(fit, _TableLikelihood)
-    log_evidence = solution.log_evidence + np.log(prior.probabilities[0])
-    return AgeFit(prior.names[0], solution, fit.rows, fit.laws, log_evidence)
+    belief = np.log(prior.probabilities[0])
+    return AgeFit(prior.names[0], solution, fit.rows, fit.laws, solution.log_evidence + belief - fit.doubt, belief - fit.study_misfit)
 
 
 def healthy_smoother(column: int, table: AgeTable) -> tuple[Basis, Penalty]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
-from pedref.indirect.candidates import Candidates, Name, implausibility
+from pedref.indirect.candidates import Candidates, Name
 from pedref.indirect.histogram import Histogram
-from pedref.indirect.known_shapes import is_real
 from pedref.indirect.mixture import Likelihood, component_shares, likelihood, study_likelihood
 from pedref.indirect.shape import HEALTHY, LOG_M, LOG_S, log_quantiles
 from pedref.inputs import Floats, Indices, Mask
@@ -129,6 +128,7 @@ class _Search:
         """Work out each row's log evidence. A row with little weight need not settle finely."""
         occam = np.log(self.prior.sds[self.models]).sum(axis=1) + np.linalg.slogdet(self.curvature)[1] / 2
         self.evidence = np.log(self.prior.probabilities[self.models]) - self.cost - occam
+        self.evidence -= self.prior.doubts(self.rows, self.models)
         self.settled = _SETTLED * (1 + self.evidence.max() - self.evidence) ** 1.5
 
     @property
@@ -192,7 +192,7 @@ class _Search:
         )
         residuals = np.array([np.interp(_CHECKED, z, own - z) for z, own in zip(counted, fitted, strict=True)])
         # A textbook shape is taken at its word.
-        return residuals * np.array([[is_real(name.shape)] for name in names])
+        return residuals * self.prior.real[self.models[order], None]
 
     def _keep(self, keep: Mask) -> None:
         self.models, self.rows, self.reach = self.models[keep], self.rows[keep], self.reach[keep]
@@ -203,7 +203,7 @@ class _Search:
 
     def _belief(self, rows: Floats, models: Indices) -> Likelihood:
         """All that is known apart from the routine results, in the same form as their likelihood."""
-        misfit, score, information = implausibility(rows, self.prior.laws[models])
+        misfit, score, information = self.prior.beliefs(rows, models)
         gaps, precisions = rows - self.prior.means[models], self.prior.sds[models] ** -2.0
         np.einsum("mii->mi", information)[:] += precisions
         prior = Likelihood(

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from pedref.indirect.known_shapes import FIXED, FLAT, ZERO, Prior, Shape
+from pedref.indirect.known_shapes import FIXED, FLAT, ZERO, Prior, Shape, is_real
 from pedref.indirect.mixture import ABSENT, GROUPS, LIMIT, LOG_WIDTH, ODDS, OFFSET, Likelihood, hidden_share
 from pedref.indirect.shape import HEAVY, LOG_S, LOPSIDED, POWER
-from pedref.inputs import Floats
+from pedref.inputs import Floats, Indices, Mask
 
 _NONE: Prior = (ABSENT, FIXED)
-# Minus the log prior for each unit of the ill share, and of `hidden_share`.
-_ILL_COST, _HIDDEN_COST = 9, 22
+# These, and the probabilities below, were chosen for small error on real well children with simulated illness
+# added, and on simulated populations. The optimum is flat.
+_HIDDEN_PULL, _HIDDEN_COST, _ILL_COST = 20, 30, 12
 
 
 class _Law(NamedTuple):
@@ -27,24 +29,24 @@ class _Law(NamedTuple):
 # A cluster lies mostly beyond the limit. Graded illness moves each child outward from a healthy result.
 # The far group takes up severe illness, so that it cannot bend the near group, which overlaps the healthy.
 LAWS = {
-    "cluster": _Law(0.3, (1, LIMIT), ((1, 0.55), (0.15, 0.6), (-3, FIXED)), (_NONE, ZERO, ZERO, ZERO)),
+    "cluster": _Law(0.28, (1, LIMIT), ((1, 0.55), (0.15, 0.6), (-3, FIXED)), (_NONE, ZERO, ZERO, ZERO)),
     "skewed cluster": _Law(
-        0.1, (np.nan, LIMIT), ((0.8, 0.55), (0.2, 0.4), (-1, 1)), ((-4, 1.5), (2, 1), (0.3, 0.4), (0, 0.7))
+        0.06, (np.nan, LIMIT), ((0.8, 0.55), (0.2, 0.4), (-1, 1)), ((-4, 1.5), (2, 1), (0.3, 0.4), (0, 0.7))
     ),
     "graded": _Law(
-        0.27, (np.nan, 0), ((0.8, 0.5), (0.2, 0.17), (0.75, 0.65)), ((-5, 1.5), (3, 1), (0.4, 0.4), (1, 0.7))
+        0.24, (np.nan, 0), ((0.8, 0.5), (0.2, 0.17), (0.75, 0.65)), ((-5, 1.5), (3, 1), (0.4, 0.4), (1, 0.7))
     ),
     "multiplied": _Law(
-        0.33, (0, 0), ((0.8, 0.5), (0.3, 0.3), (1, 0.7)), ((-5, 1.5), (3, 1), (0.6, 0.5), (1, 0.7))
+        0.42, (0, 0), ((0.8, 0.5), (0.3, 0.3), (1, 0.7)), ((-5, 1.5), (3, 1), (0.6, 0.5), (1, 0.7))
     ),
 }
 
 # The prior probability, and the log odds of the low and the high group.
 SIDES: dict[str, tuple[float, Prior, Prior]] = {
-    "both": (0.45, (-2.7, 1.2), (-1.9, 1.1)),
-    "high": (0.2, _NONE, (-1.6, 1.1)),
-    "low": (0.025, (-1.9, 1.1), _NONE),
-    "neither": (0.32, _NONE, _NONE),
+    "both": (0.52, (-2.7, 1.2), (-1.9, 1.1)),
+    "high": (0.18, _NONE, (-1.6, 1.1)),
+    "low": (0.02, (-1.9, 1.1), _NONE),
+    "neither": (0.28, _NONE, _NONE),
 }
 EXPECTED_SIDES = ("both", "high", "low")
 _UNEXPECTED = 1e-3  # the odds on illness where the user expects none
@@ -69,6 +71,26 @@ class Candidates:
     laws: Floats
     means: Floats
     sds: Floats
+
+    @cached_property
+    def real(self) -> Mask:
+        return np.array([is_real(name.shape) for name in self.names])
+
+    def beliefs(self, rows: Floats, models: Indices) -> Likelihood:
+        """Minus the log prior of what ties parameters together.
+
+        A real shape's tail and the illness hidden within its limits can stand in for each other, so the fit is
+        pulled towards the tail. If a textbook shape is right, there is no such doubt.
+        """
+        hidden, slopes = hidden_share(rows, self.laws[models])
+        pull = _HIDDEN_PULL * self.real[models]
+        curvature = slopes[:, None] * (slopes * (pull / hidden / 2)[:, None])[..., None]
+        return _strained(rows, self.laws[models]).plus(Likelihood(pull * hidden, -pull[:, None] * slopes, curvature))
+
+    def doubts(self, rows: Floats, models: Indices) -> Floats:
+        """What each fitted model loses in log evidence for illness that healthy tails could as well explain."""
+        odds, hidden = np.exp(rows[:, GROUPS + ODDS]).sum(axis=1), hidden_share(rows, self.laws[models])[0]
+        return _HIDDEN_COST * hidden + _ILL_COST * self.real[models] * odds / (1 + odds)
 
     def only(self, names: list[Name]) -> "Candidates":
         rows = [self.names.index(name) for name in names]
@@ -100,17 +122,13 @@ def candidates(shapes: Mapping[str, Shape], *, expected: str = "both", study: bo
     return Candidates(names, np.array(probabilities), np.array(laws), means, sds)
 
 
-def implausibility(rows: Floats, laws: Floats) -> Likelihood:
+def _strained(rows: Floats, laws: Floats) -> Likelihood:
     """Minus the log prior of beliefs that tie parameters together, each zero until it is strained."""
-    strains, slopes = np.zeros((len(rows), 12)), np.zeros((len(rows), 12, rows.shape[1]))
+    strains, slopes = np.zeros((len(rows), 10)), np.zeros((len(rows), 10, rows.shape[1]))
     # The healthy are over 40% of results.
     odds = np.exp(rows[:, GROUPS + ODDS])
     strains[:, 0] = 4 * (np.log(odds.sum(axis=1)) - 0.3)
     slopes[:, 0, GROUPS + ODDS] = 4 * odds / odds.sum(axis=1, keepdims=True)
-    # Of two accounts of a histogram, the one with less illness is the likelier.
-    ill = odds.sum(axis=1) / (1 + odds.sum(axis=1))
-    strains[:, 11] = np.sqrt(2 * _ILL_COST * ill)
-    slopes[:, 11, GROUPS + ODDS] = (_ILL_COST * (1 - ill) ** 2 / strains[:, 11])[:, None] * odds
     # Zero does not cut them short.
     power, spread = rows[:, POWER], np.exp(rows[:, LOG_S])
     strains[:, 1] = 10 * (power * spread - 0.22)
@@ -118,8 +136,8 @@ def implausibility(rows: Floats, laws: Floats) -> Likelihood:
     for side, first in enumerate(GROUPS[:2]):
         # Their tails are no heavier than Student's t on 3 degrees of freedom; any heavier would be illness.
         sign = 2 * side - 1
-        strains[:, 9 + side] = 200 * (rows[:, HEAVY] + sign * rows[:, LOPSIDED] - 1 / 3)
-        slopes[:, 9 + side, HEAVY], slopes[:, 9 + side, LOPSIDED] = 200, 200 * sign
+        strains[:, 8 + side] = 200 * (rows[:, HEAVY] + sign * rows[:, LOPSIDED] - 1 / 3)
+        slopes[:, 8 + side, HEAVY], slopes[:, 8 + side, LOPSIDED] = 200, 200 * sign
         # They outnumber each ill group.
         strains[:, 2 + side], slopes[:, 2 + side, first + ODDS] = 4 * (rows[:, first + ODDS] + 0.1), 4
         # Graded illness adds to the healthy scatter, and the more so the further it moves a child.
@@ -133,10 +151,6 @@ def implausibility(rows: Floats, laws: Floats) -> Likelihood:
         offset, (width, tail) = rows[:, first + OFFSET], np.exp(rows[:, first + LOG_WIDTH : first + 4].T)
         strains[:, 6 + side] = 4 * (LIMIT - laws[:, 1] - offset * width - tail)
         slopes[:, 6 + side, first + OFFSET : first + 4] = -4 * np.column_stack([width, offset * width, tail])
-    # Results within the limits are seldom put down to illness: a healthy tail could as well explain them.
-    hidden, by_group = hidden_share(rows, laws)
-    strains[:, 8] = np.sqrt(2 * _HIDDEN_COST * hidden)
-    slopes[:, 8] = _HIDDEN_COST * by_group / strains[:, 8:9]
     slopes *= strains[..., None] > 0
     score = -(strains[:, None] @ slopes)[:, 0]
     return Likelihood((strains.clip(0) ** 2).sum(axis=1) / 2, score, slopes.transpose(0, 2, 1) @ slopes)

@@ -28,6 +28,8 @@ from pedref.measurements import Measurements, measure
 
 MIN_RESULTS = 1000
 _NOMINATED = 3
+# Less than for an interval. The real shapes were learnt in bands of age, whose spread in age a curve removes.
+_REAL_SHARE = 0.15
 _CONTENDING = 16  # in log evidence behind the leader
 
 
@@ -103,10 +105,10 @@ def indirect_curve_of(sample: Measurements, *, healthy: Measurements | None = No
     sample, heaps = unheaped(checked(sample))
     study = None if healthy is None else as_anchor(_within(healthy, age_range_of(sample)), sample)
     table = age_table(sample, study)
-    shapes = known_shapes(signed=bool(table.origin))
+    shapes = known_shapes(signed=bool(table.origin), real_share=_REAL_SHARE)
     fits = _contenders(table, candidates(shapes, expected=illness, study=study is not None))
     # Each model has one peak fitted and dozens of parameters approximated, so its evidence is halved.
-    weights = softmax([fit.log_evidence / 2 for fit in fits])
+    weights = softmax([(fit.log_evidence + fit.trusted) / 2 for fit in fits])
     curve = _averaged(fits, weights, table)
 
     sizes = table.counts.sum(axis=1)

@@ -16,7 +16,6 @@ Prior = tuple[float, float]  # the mean and SD of a normal distribution
 FIXED = 1e-5
 FLAT: Prior = (0, 100)
 ZERO: Prior = (0, FIXED)
-_REAL_SHARE = 0.5
 
 
 class Shape(NamedTuple):
@@ -48,15 +47,15 @@ def real_shapes() -> pd.DataFrame:
         return pd.read_csv(file)
 
 
-def known_shapes(*, signed: bool = False, real: pd.DataFrame | None = None) -> dict[str, Shape]:
+def known_shapes(*, signed: bool = False, real_share: float = 0.6, real: pd.DataFrame | None = None) -> dict[str, Shape]:
     """The healthy shapes to try. `real` stands in for the learnt table, to test the learning.
 
     Where results can be negative (`signed`), the distance from zero says nothing about the shape.
     """
-    shapes = {name: Shape((1 - _REAL_SHARE) * share, priors) for name, (share, priors) in _TEXTBOOK.items()}
+    shapes = {name: Shape((1 - real_share) * share, priors) for name, (share, priors) in _TEXTBOOK.items()}
     for name, kind in (real_shapes() if real is None else real).groupby("kind", sort=False):
         priors = zip(kind["mean"], kind.sd.clip(lower=FIXED), strict=True)
-        shapes[str(name)] = Shape(_REAL_SHARE * kind.share.iloc[0], tuple(priors))
+        shapes[str(name)] = Shape(real_share * kind.share.iloc[0], tuple(priors))
     if not signed:
         return shapes
     del shapes["log-normal"], shapes["Box-Cox"]
