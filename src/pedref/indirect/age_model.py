@@ -22,6 +22,7 @@ from pedref.smoothing.penalties import LearnedPenalty, Penalty
 _SMOOTH = {LOG_M: "M", LOG_S: "S", POWER: "L", BEND: "L"}
 # As in `averaging`, but higher, because the results are spread over all ages.
 _MOST_INFORMATIVE = 250_000
+Q=[.1]
 _ROUGH, _FINE = 5.0, 0.5  # the gain in deviance that a fit may leave
 # Columns that change with age: the spline's intervals, the drift expected over all of childhood, and the
 # degrees of freedom that this expectation counts for.
@@ -76,7 +77,6 @@ class _TableLikelihood:
             self.rows[:, np.r_[GROUPS + OFFSET, GROUPS + LOG_TAIL]] += narrowing
         sizes = table.counts.sum(axis=1)
         models = np.zeros(len(sizes), dtype=np.intp)
-        self.doubt = float(np.average(prior.doubts(self.rows, models), weights=sizes))
         data = likelihood(self.rows, self.laws, table.edges, table.counts)
         misfit, self._score, self._information = (
             (part.T / (1 + sizes.sum() / _MOST_INFORMATIVE) + belief.T * sizes / sizes.sum())
@@ -116,7 +116,10 @@ def _solved(table: AgeTable, prior: Candidates, terms: Mapping[str, Term], toler
     fit = solution.likelihood
     assert isinstance(fit, _TableLikelihood)
     belief = np.log(prior.probabilities[0])
-    return AgeFit(prior.names[0], solution, fit.rows, fit.laws, solution.log_evidence + belief - fit.doubt, belief - fit.study_misfit)
+    # A healthy tail is there at every age, so it could explain only the illness that is.
+    doubts = prior.doubts(fit.rows, np.zeros(len(fit.rows), dtype=np.intp))
+    doubt = np.quantile(doubts, Q[0], weights=table.counts.sum(axis=1), method="inverted_cdf")
+    return AgeFit(prior.names[0], solution, fit.rows, fit.laws, solution.log_evidence + belief - doubt, belief - fit.study_misfit)
 
 
 def healthy_smoother(column: int, table: AgeTable) -> tuple[Basis, Penalty]:
