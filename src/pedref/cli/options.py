@@ -52,6 +52,8 @@ _COLUMNS = {
     "y": _option("results of the new method; repeat it for replicates", "COL", action="append"),
     "height": _option("heights or lengths", "COL"),
     "weight": _option("weights", "COL"),
+    "head": _option("head circumferences", "COL"),
+    "position": _option("whether each child was measured lying or standing", "COL"),
 }
 _ROWS = {
     "where": _option(
@@ -83,6 +85,7 @@ _SPELLING = {
     ),
     "height-unit": _option("by default the heading's, or else cm", choices=("cm", "m", "mm", "in")),
     "weight-unit": _option("by default the heading's, or else kg", choices=("kg", "g", "lb", "oz")),
+    "head-unit": _option("by default the heading's, or else cm", choices=("cm", "mm", "in")),
     "dates": _option("the order of day, month and year", choices=("dmy", "mdy", "ymd")),
     "sex-codes": _option("what the codes for sex mean", "1=M,2=F"),
     "decimal": _option("the decimal mark", choices=("point", "comma")),
@@ -133,6 +136,15 @@ _ANALYSIS = {
     "no-unit-check": _option(
         "go on even if a column looks as if it were in another unit", action="store_true"
     ),
+    "reference": _option(
+        "for z-scores: cdc, or a table of L, M and S such as WHO's, or a folder of them; may be repeated",
+        "TABLE",
+        action="append",
+        default=[],
+    ),
+    "tail-rule": _option(
+        "how a table of L, M and S is read in its far tails", choices=("model", "who", "cdc-bmi")
+    ),
     "seed": _option("for methods that draw random numbers", "N", type=seed, default=0),
 }
 _OUTPUT = {
@@ -156,7 +168,8 @@ _GROUPS = {
 
 _ARGUMENTS = {
     "file": "a table: text such as CSV, a workbook, Parquet, Stata, SAS or JSON; - reads standard input",
-    "curve": "a saved curve, the --out folder of an earlier run, or a table of intervals or of L, M and S",
+    "curve": "a saved curve, the --out folder of an earlier run, a table of intervals or of L, M and S, or "
+    "the name of a CDC reference",
     "pairs": "a file of samples measured by both methods",
     "record": "an earlier run's record.json, or its folder",
 }
@@ -200,11 +213,17 @@ COMMANDS = {
         f"{_RESULTS} repeats indirect second-round exact-ages",
         (),
     ),
-    "score": ("each result's centile, z-score and flag", ("curve", "file"), f"{_RESULTS} chart", ()),
+    "score": (
+        "each result's centile, z-score and flag",
+        ("curve", "file"),
+        f"{_RESULTS} tail-rule chart",
+        (),
+    ),
     "clean-growth": (
-        "flag implausible heights and weights",
+        "flag implausible heights, weights and head sizes, and give z-scores",
         ("file",),
-        f"{_CHILDREN} height weight height-unit weight-unit method no-unit-check chart",
+        f"{_CHILDREN} height weight head position height-unit weight-unit head-unit age-range exact-ages "
+        "reference method no-unit-check chart",
         ("harrall", "daymont", "shi", "phan"),
     ),
     "rerun": ("repeat an earlier run, and check that the numbers are the same", ("record",), "input", ()),
