@@ -9,6 +9,11 @@ long <- rbindlist(lapply(measures, function(measure) {
   data.table(id = visits$id, param = c(height = "HEIGHTCM", weight = "WEIGHTKG")[[measure]],
              days = round(visits$age * 365.25), sex = as.integer(visits$sex == "F"), value = visits[[measure]])
 }))
-time <- system.time(flags <- with(long, cleangrowth(id, param, days, sex, value, recover.unit.error = length(args) > 2)))
-write.csv(matrix(as.character(flags), ncol = length(measures), dimnames = list(NULL, measures)), args[2], row.names = FALSE, quote = FALSE)
+# An empty cell is no measurement, and growthcleanr would count it as one of the day's values.
+flags <- rep("Missing", nrow(long))
+present <- !is.na(long$value)
+time <- system.time(flags[present] <- as.character(
+  with(long[present], cleangrowth(id, param, days, sex, value, recover.unit.error = length(args) > 2))
+))
+write.csv(matrix(flags, ncol = length(measures), dimnames = list(NULL, measures)), args[2], row.names = FALSE, quote = FALSE)
 cat(time[["user.self"]] + time[["sys.self"]], "\n")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from pedref.growth import cdc
 from pedref.growth.daymont import rules
@@ -44,22 +45,29 @@ class Pool:
         return spread
 
     def one_a_day(self) -> Scores:
-        """For now, of several values in a day, the one nearest the median of the child's other days."""
-        scores = self.scores
-        alone = np.bincount(scores.visit)[scores.visit] == 1
-        if alone.all():
-            return scores
-        median = np.nan_to_num(scores.median(np.where(alone, scores.score, np.nan)))
-        return scores.take(scores.best_of_visit(np.abs(scores.score - median)))
+        return _one_a_day(self.scores)
 
     def drop_worst(self, rule: Callable[[Averages], Floats], reason: str) -> None:
-        averages, rows = Averages.of(self.one_a_day()), [np.empty(0, dtype=int)]
+        averages, rows = Averages.of(self.scores), [np.empty(0, dtype=int)]
         while len(averages.scores):
             badness = rule(averages)
             worst = least_in_group(averages.scores.child, -badness) & (badness > 0)
             rows.append(averages.scores.row[worst])
             averages = averages.without(worst)
         self.drop(np.concatenate(rows), reason)
+
+
+def _one_a_day(scores: Scores) -> Scores:
+    """For now, of several values in a day, the one nearest the median of the child's other days."""
+    alone = _alone(scores)
+    if alone.all():
+        return scores
+    median = np.nan_to_num(scores.median(np.where(alone, scores.score, np.nan)))
+    return scores.take(scores.best_of_visit(np.abs(scores.score - median)))
+
+
+def _alone(scores: Scores) -> Mask:
+    return np.bincount(scores.visit)[scores.visit] == 1
 
 
 def clean(records: Records, *, recentre: str = "auto", unit_errors: bool = False) -> None:
@@ -73,11 +81,13 @@ def clean(records: Records, *, recentre: str = "auto", unit_errors: bool = False
     everything = {pool.measure: pool.scores for pool in pools}
     if len(pools) == len(MEASURES):
         _swap_back(*pools)
-    for pool in pools:
-        if unit_errors:
+    if unit_errors:
+        for pool in pools:
             _convert_units(pool)
+    corrected = [pool.scores for pool in pools]
+    for pool in pools:
         _drop_gross_errors(pool)
-        _settle_duplicates(pool)
+    _settle_duplicates(pools, corrected)
     others = {pool.measure: _other_score(pool, pools) for pool in pools}
     for pool in pools:
         pool.drop_worst(
@@ -136,31 +146,63 @@ def _convert_units(pool: Pool) -> None:
 
 
 def _drop_gross_errors(pool: Pool) -> None:
-    scores, days = pool.scores, pool.one_a_day()
-    pool.drop(scores.row[scores.repeats_last_visit()], CARRIED)
+    pool.drop(pool.scores.row[pool.scores.repeats_last_visit()], CARRIED)
     rest = pool.scores
     z = cdc.zscore(pool.measure, replace(rest, age=rest.age / DAYS_PER_YEAR))
     pool.drop(rest.row[(np.abs(rest.score) > 25) | (np.abs(z) > 25)], CUTOFF)
-    pool.drop_worst(rules.extreme, EXTREME)
-    # As in growthcleanr, a day that loses the value chosen for it loses its other values too.
-    lost = ~np.isin(days.row, pool.scores.row, kind="table")[scores.visit]
-    pool.drop(np.intersect1d(scores.row[lost], pool.scores.row), SAME_DAY)
+    rest, rows = pool.scores, [np.empty(0, dtype=int)]
+    while len(rest):  # each removal is followed by a new choice of one value a day
+        days = _one_a_day(rest)
+        badness = rules.extreme(Averages.of(days))
+        rows.append(days.row[least_in_group(days.child, -badness) & (badness > 0)])
+        worst = np.isin(rest.row, rows[-1])
+        rest = rest.take((rest.total(worst) > 0) & ~worst)
+    pool.drop(np.concatenate(rows), EXTREME)
 
 
-def _settle_duplicates(pool: Pool) -> None:
-    scores = pool.scores
-    days = pool.one_a_day()
-    if len(days) == len(scores):
-        return
-    expected = Averages.of(days).expected[0][scores.visit]
-    chosen = scores.best_of_visit(2 * np.nan_to_num(np.abs(scores.score - expected)) + np.abs(scores.score))
-    starts = np.flatnonzero(np.diff(scores.visit, prepend=-1))
+def _settle_duplicates(pools: list[Pool], everything: list[Scores]) -> None:
+    """Choose each day's value for good. `everything` still has the values that were removed."""
+    never_alone = np.concatenate(
+        [pool.scores.child[pool.scores.total(_alone(pool.scores)) == 0] for pool in pools]
+    )
+    singles = {pool.measure: pool.scores.take(_alone(pool.scores)) for pool in pools}
+    for pool, whole in zip(pools, everything, strict=True):
+        scores, shared, days = pool.scores, whole.take(~_alone(whole)), pool.one_a_day()
+        if not len(shared):
+            continue
+        expected = pd.Series(Averages.of(days).expected[0], _day_key(days)).reindex(_day_key(shared))
+        misfit = 2 * np.abs(shared.score - expected.fillna(0).to_numpy()) + np.abs(shared.score)
+        # As in growthcleanr, a removed value can still win its day, which then keeps nothing.
+        spare = np.isin(scores.row, shared.row[~shared.best_of_visit(misfit)], kind="table")
+        # A child who has several values on every day goes by the other measure.
+        unguided, guide = np.isin(scores.child, never_alone), np.zeros(len(scores))
+        for other in (each for measure, each in singles.items() if measure != pool.measure):
+            guide += (
+                pd.Series(other.score)
+                .groupby(other.child)
+                .median()
+                .reindex(scores.child, fill_value=0)
+                .to_numpy()
+            )
+        spare = np.where(
+            unguided & ~_alone(scores), ~scores.best_of_visit(np.abs(scores.score - guide)), spare
+        )
+        pool.drop(scores.row[spare | _scattered(pool.measure, scores, days, unguided)], SAME_DAY)
+        # Nor does growthcleanr count a gross error as one if its day has other values.
+        pool.flags[shared.row[np.isin(pool.flags[shared.row], (CUTOFF, EXTREME))]] = SAME_DAY
+
+
+def _day_key(scores: Scores) -> Floats:
+    return scores.child * 1e5 + scores.age
+
+
+def _scattered(measure: str, scores: Scores, days: Scores, unguided: Mask) -> Mask:
+    """Days whose values disagree, in a child who mostly has several a day."""
     crowded = days.total(np.bincount(scores.visit) > 1) > days.count / 2
-    # growthcleanr compares the spread of scores, not of measurements, with these limits in cm and kg.
-    spread = np.maximum.reduceat(scores.score, starts) - np.minimum.reduceat(scores.score, starts)
-    value = scores.value[chosen]
-    limit = 3 if pool.measure == "height" else np.select([value < 10, value < 30], [0.25, 0.5], 1)
-    pool.drop(scores.row[~chosen | (crowded & (spread > limit))[scores.visit]], SAME_DAY)
+    by_day = pd.Series(scores.score).groupby(scores.visit)
+    # growthcleanr compares the spread of scores, not of measurements, with limits meant for cm and kg.
+    wide = (by_day.max() - by_day.min()).to_numpy() > (3 if measure == "height" else 0.25)
+    return wide[scores.visit] & (crowded[scores.visit] | unguided)
 
 
 def _other_score(pool: Pool, pools: list[Pool]) -> Floats:
@@ -169,7 +211,7 @@ def _other_score(pool: Pool, pools: list[Pool]) -> Floats:
     for other in (each.scores for each in pools if each is not pool and len(each.scores)):
         for keys, wanted, values in (
             (other.child, own.child, other.median(other.score)),
-            (other.child * 1e5 + other.age, own.child * 1e5 + own.age, other.score),
+            (_day_key(other), _day_key(own), other.score),
         ):
             at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
             found = np.where(keys[at] == wanted, values[at], found)
