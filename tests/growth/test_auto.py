@@ -11,6 +11,7 @@ from pedref import InputError, clean_growth
 from pedref.growth import GrowthSettings
 from pedref.simulate.growth import UNUSUAL, growth_records
 from pedref.simulate.growth_errors import add_record_errors, score_cleaning
+from pedref.simulate.growth_monitoring import monitoring_records
 from pedref.simulate.growth_study import harrall_study
 
 GIRL = pd.DataFrame(
@@ -25,7 +26,7 @@ GIRL = pd.DataFrame(
 
 
 def wrong(table, **options):
-    return score_cleaning(clean_growth(table, **options), ties=False)["wrong per 100"].mean()
+    return score_cleaning(clean_growth(table, **options))["wrong per 100"].mean()
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +34,10 @@ def clinic():
     return clean_growth(add_record_errors(growth_records(400, shift=(-0.08, -0.2), rng=11), rng=12))
 
 
-def test_half_the_mistakes_of_the_best_rival(clinic):
-    for table in (clinic, harrall_study(dirt="high", rng=13)):
-        assert wrong(table) < 0.5 * min(wrong(table, method="daymont"), wrong(table, method="harrall"))
+def test_fewer_mistakes_than_the_best_rival_with_honest_repeats_counted(clinic):
+    monitored = add_record_errors(monitoring_records(rng=13), rng=13)
+    for table, share in ((clinic, 0.7), (monitored, 0.5), (harrall_study(dirt="high", rng=13), 0.5)):
+        assert wrong(table) < share * min(wrong(table, method="daymont"), wrong(table, method="harrall"))
 
 
 @pytest.mark.parametrize("cause", ["wrong unit", "decimal slip", "height and weight swapped"])
@@ -67,7 +69,7 @@ def test_saved_settings_repeat_a_run_on_any_part_of_the_table(clinic):
 def test_damaged_settings_are_refused(clinic):
     saved = json.loads(GrowthSettings.of(clinic).to_json())
     negative = saved | {"model": saved["model"] | {"step": [-1, 0.1]}}
-    for settings in (3, "{}", json.dumps(saved | {"version": 2}), json.dumps(negative)):
+    for settings in (3, "{}", json.dumps(saved | {"version": 3}), json.dumps(negative)):
         with pytest.raises(InputError, match="settings cannot be read"):
             clean_growth(GIRL, settings=settings)
     with pytest.raises(InputError, match="no settings"):

@@ -58,7 +58,7 @@ def test_harrall_choice_among_same_day_values():
     assert flags(ages, "harrall", values=heights, same_day="closest") == ["ok", "same day", "ok", "ok"]
 
 
-@pytest.mark.parametrize("case", ["large", "infants", "sparse", "units"])
+@pytest.mark.parametrize("case", ["large", "infants", "sparse", "units", "example"])
 def test_daymont_decides_as_growthcleanr_and_for_the_same_reasons(case):
     table = pd.read_csv(REFERENCE / "growthcleanr.csv.gz").query("case == @case")
     cleaned = clean_growth(table, method="daymont", unit_errors=case == "units")
@@ -66,8 +66,18 @@ def test_daymont_decides_as_growthcleanr_and_for_the_same_reasons(case):
         theirs = table[f"{measure}_peer"].map(
             lambda name: next(ours for start, ours in GROWTHCLEANR.items() if name.startswith(start))
         )
-        assert ((cleaned[f"{measure}_flag"] == "ok") == (theirs == "ok")).mean() >= 0.99
-        assert (cleaned[f"{measure}_flag"] == theirs).mean() >= 0.985
+        assert ((cleaned[f"{measure}_flag"] == "ok") == (theirs == "ok")).mean() >= 0.998
+        assert (cleaned[f"{measure}_flag"] == theirs).mean() >= 0.998
+
+
+def test_daymont_chooses_again_on_a_day_with_a_copy():
+    table = pd.read_csv(REFERENCE / "growthcleanr.csv.gz").query("case == 'example'")
+    cleaned, day = clean_growth(table, method="daymont"), [table.id, table.age]
+    for measure in ("height", "weight"):
+        theirs = table[f"{measure}_peer"]
+        beside_a_copy = (theirs == "Exclude-Carried-Forward").groupby(day).transform("any")
+        kept = theirs[beside_a_copy] == "Include"
+        assert kept.sum() > 5 and ((cleaned[f"{measure}_flag"][beside_a_copy] == "ok") == kept).all()
 
 
 def test_daymont_recentring_follows_the_population():
@@ -83,7 +93,7 @@ def test_line_diagnostics_match_statsmodels(intercept):
     from statsmodels.regression.linear_model import OLS
 
     table = harrall_study(3)
-    series = read_records(table, needs_sex=False, oldest=20).series["height"]
+    series = read_records(table, needs_sex=False).series["height"]
     lines = fit_lines(series, series.age, series.value, intercept=intercept)
     child = series.child == 1
     design = np.vander(series.age[child], 2)[:, : 1 + intercept]

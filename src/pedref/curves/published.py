@@ -15,7 +15,7 @@ from pedref.inputs import MAX_AGE, as_complete_floats, check_choice, check_same_
 from pedref.limits import limit_probabilities
 from pedref.smoothing import Basis, Spline
 
-_CDC_UNITS = {"height": "cm", "weight": "kg", "bmi": "kg/m²", "head": "cm"}
+CDC_UNITS = {"height": "cm", "weight": "kg", "bmi": "kg/m²", "head": "cm"}
 
 
 def lms_curve(
@@ -76,9 +76,9 @@ def cdc_curve(measure: str, sex: str, *, extended: bool = True) -> DistributionC
     >>> cdc_curve("height", "M").quantile(10, [0.03, 0.5, 0.97]).round(1)
     array([[126.5, 138.6, 151.3]])
     """
-    check_choice("measure", measure, _CDC_UNITS)
+    check_choice("measure", measure, CDC_UNITS)
     check_choice("sex", sex, ("M", "F"))
-    rows = _cdc_tables()[measure, sex]
+    rows = cdc_tables()[measure, sex]
     return lms_curve(
         rows.months / 12,
         L=rows.L,
@@ -86,7 +86,7 @@ def cdc_curve(measure: str, sex: str, *, extended: bool = True) -> DistributionC
         S=rows.S,
         tail_rule="cdc-bmi" if measure == "bmi" and extended else "model",
         analyte=f"CDC 2000 {measure}",
-        unit=_CDC_UNITS[measure],
+        unit=CDC_UNITS[measure],
         sex=sex,
     )
 
@@ -130,6 +130,10 @@ def step_curve(
 
 
 @cache
-def _cdc_tables() -> dict[tuple[str, str], pd.DataFrame]:
-    with (files("pedref.curves") / "tables" / "cdc2000.csv").open() as table:
-        return dict(list(pd.read_csv(table).groupby(["measure", "sex"])))
+def cdc_tables() -> dict[tuple[str, str], pd.DataFrame]:
+    """By measure and sex: L, M and S against `months`; or, for weight for length or height, against `cm`."""
+    tables: dict[tuple[str, str], pd.DataFrame] = {}
+    for name in ("cdc2000.csv", "cdc2000_by_size.csv"):
+        with (files("pedref.curves") / "tables" / name).open() as table:
+            tables |= dict(list(pd.read_csv(table).groupby(["measure", "sex"])))
+    return tables

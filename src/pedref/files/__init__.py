@@ -1,6 +1,7 @@
 """Laboratories' files, read as people save them. Nothing ambiguous is guessed."""
 
 from pedref.files.dates import read_dates
+from pedref.files.growth_tables import read_growth_tables
 from pedref.files.lms_tables import read_lms_table
 from pedref.files.numbers import Numbers, read_numbers
 from pedref.files.reading import read_table
@@ -14,6 +15,7 @@ __all__ = [
     "Results",
     "Table",
     "read_dates",
+    "read_growth_tables",
     "read_intervals",
     "read_lms_table",
     "read_numbers",

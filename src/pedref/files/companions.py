@@ -4,7 +4,7 @@ Each is known by what it holds, whatever it is called.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -63,13 +63,20 @@ def holding(source: "Source", accepts: Callable[[str], Any], share: float = 0.9)
     ]
 
 
-def belongs(source: "Source", companion: str, heading: str, *, precedes: bool = False) -> bool | None:
+def is_blank(cell: Any) -> bool:
+    return tidy(cell).lower() in _NOTHING
+
+
+def belongs(
+    source: "Source", companion: str, heading: str, *, precedes: bool = False, apart: Collection[str] = ()
+) -> bool | None:
     """Whether a column goes with `heading` and not with another measurement. None if that cannot be told.
 
-    Names decide, and then places. A sign `precedes` its number or follows it; a unit follows.
+    Names decide, and then places. A sign `precedes` its number or follows it; a unit follows. The columns
+    `apart` hold something that it cannot go with.
     """
     some, order = sample(source), list(source.table.frame)
-    roles = {source.heading(role) for role in _ROLES} - {heading}
+    roles = {source.heading(role) for role in _ROLES}.union(apart) - {heading}
     if heading == source.columns.get("age"):  # results are not measured in months
         roles |= set(source.columns.values())
     own = [name for name in order if name == heading or _mirrors(some[name], some[heading])]
@@ -107,7 +114,7 @@ def units(source: "Source", heading: str) -> str | None:
         ):
             found.append(usual)
     # The two columns of a comparison share a column of units.
-    return _one_of(
+    return one_of(
         source, found, heading, "unit", shared=usual if len(source.columns.keys() & {"x", "y"}) else None
     )
 
@@ -131,7 +138,7 @@ def age_units(source: "Source", heading: str) -> str | None:
                 f"{quoted(name)} holds {counted(source.cells(name), 5)}, which may be the units of "
                 f"{quoted(heading)}. If so, call it 'age unit'; otherwise give {option('age_unit')}."
             )
-    return _one_of(source, found, heading, "age_unit")
+    return one_of(source, found, heading, "age_unit")
 
 
 def _are_units_of_age(cells: set[str]) -> bool:
@@ -154,10 +161,16 @@ def with_times(source: "Source", dates: pd.Series) -> pd.Series:
     return (tidied(dates) + " " + tidied(source.cells(following))).rename(dates.name)
 
 
-def _one_of(
-    source: "Source", found: list[str], heading: str, remedy: str, shared: str | None = None
+def one_of(
+    source: "Source",
+    found: list[str],
+    heading: str,
+    remedy: str,
+    shared: str | None = None,
+    apart: Collection[str] = (),
 ) -> str | None:
-    ties = {name: belongs(source, name, heading) for name in found}
+    """Of several columns of units, the one that goes with `heading`."""
+    ties = {name: belongs(source, name, heading, apart=apart) for name in found}
     order = list(source.table.frame)
     if sure := [name for name in found if ties[name]]:
         return max(

@@ -1,97 +1,131 @@
-"""A file of heights and weights, wide or in growthcleanr's long layout, as visits for the cleaners."""
+"""A file of heights, weights and head sizes, wide or in growthcleanr's long layout, as visits to clean."""
 
-import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from pedref.errors import InputError, option
-from pedref.files.numbers import EMPTY
+from pedref.files import companions
+from pedref.files.numbers import is_number
+from pedref.files.size_units import column_in_metric
+from pedref.files.sizes import FACTORS, Size, size_named
 from pedref.files.source import Source
-from pedref.files.text import counted, loosely, map_cells, quoted, tidy, words_of
-from pedref.growth.units import CM_PER_INCH, POUNDS_PER_KG
-from pedref.inputs import Floats, check_choice
+from pedref.files.text import counted, distinct, loosely, map_cells, quoted
+from pedref.growth.zscores import LYING, STANDING
 
-# Centimetres or kilograms in each unit.
-UNITS = {
-    "height": {"cm": 1, "m": 100, "mm": 0.1, "in": CM_PER_INCH},
-    "weight": {"kg": 1, "g": 0.001, "lb": 1 / POUNDS_PER_KG, "oz": 1 / (16 * POUNDS_PER_KG)},
-}
-_SPELLINGS = {"inch": "in", "inches": "in", "lbs": "lb", "pounds": "lb", "ounces": "oz", "grams": "g"}
-_FEET = re.compile(r"""(\d) ?(?:'|ft|feet) ?(?:(\d\d?(?:\.\d+)?) ?(?:"|''|in|inches)?)?""")
-_PARAMS = {
-    **{f"{word}{unit}": ("height", unit) for word in ("height", "length") for unit in ("", "cm", "in")},
-    **{f"weight{unit}": ("weight", unit) for unit in ("", "kg", "lb", "lbs")},
+_POSITIONS = {"": ""} | {
+    word: position
+    for position, words in {
+        LYING: "l lying lyingdown length recumbent supine liegend couché acostado",
+        STANDING: "h standing stand height upright stehend debout depie",
+        "": "na n/a nan null none unknown ?",
+    }.items()
+    for word in words.split()
 }
 
 
-def read_visits(source: Source) -> pd.DataFrame:
-    """Visits with id, sex, age (years), height (cm) and weight (kg).
+def read_visits(source: Source, *, check_units: bool = True) -> pd.DataFrame:
+    """Visits with id, sex, age (years), and any of height (cm), weight (kg), head (cm) and position.
 
-    `height_row` and `weight_row` hold the row of the file that each value came from, or -1.
+    `height_row` and so on hold the row of the file that each value came from, or -1.
     """
-    long = source.has("measure") and source.has("measurement") and not any(map(source.has, UNITS))
+    headings = {measure: found for measure in FACTORS if (found := _headings(source, measure))}
+    long = not headings and source.has("measure") and source.has("measurement")
     if long:
         params = source.column("measure")
-        known = map_cells(params, lambda cell: loosely(cell) in _PARAMS, bool)
-        source.leave_out(params.index[~known], "not a height or weight")
-    elif not any(map(source.has, UNITS)):
+        unknown = map_cells(params, lambda cell: size_named(cell) is None, bool)
+        source.leave_out(params.index[unknown], "not a height, weight or head size")
+    elif not headings:
         raise InputError(
-            f"Name a column with {option('height')} or {option('weight')}. {source.table.describe_columns()}"
+            f"Name a column with {option('height')}, {option('weight')} or {option('head')}. "
+            f"{source.table.describe_columns()}"
         )
-    children = pd.DataFrame({"id": source.ids(), "sex": source.sexes(), "age": source.ages()})
+    for measure, found in headings.items():
+        for role, heading in zip((measure, "length"), found, strict=False):
+            source.column(role, heading)
+    ages = source.in_age_range(source.ages())
+    children = pd.DataFrame({"id": source.ids(), "sex": source.sexes(), "age": source.ledger.in_use(ages)})
     known = children[(children.id != "") & (children.sex != "")]
     both = known.groupby("id").sex.nunique() > 1
     # A few are slips, which must not stop the rest. More are shared ids, and are refused.
     if 0 < both.mean() <= 0.05:
         children.loc[children.id.isin(both.index[both]), "sex"] = ""
         source.steps.append(f"Sex was taken as unknown for children recorded with both ({both.sum():,}).")
+    position = _positions(source)
+    read = partial(column_in_metric, source, ages=children.age if check_units else None)
     if long:
-        return _paired(source, children)
-    for measure in filter(source.has, UNITS):
-        cells = source.column(measure)
-        stated = next((word for word in words_of(cells.name)[:0:-1] if _factor(measure, word)), "")
-        children[measure], children[f"{measure}_row"] = _metric(source, measure, cells, stated), cells.index
-    return children
+        return _paired(source, children, position, read)
+    for measure, (heading, *lengths) in headings.items():
+        values = read(measure, source.cells(heading))
+        if lengths:
+            lying = read(measure, source.cells(lengths[0]))
+            lay = ~np.isnan(lying) & (np.isnan(values) | (children.age < 2))
+            values, position = np.where(lay, lying, values), np.where(lay, LYING, STANDING)
+            source.say(
+                f"{quoted(lengths[0])} was used under two years, and where {quoted(heading)} is empty."
+            )
+        children[measure], children[f"{measure}_row"] = values, children.index
+    return children if position is None else children.assign(position=position)
 
 
-def _paired(source: Source, children: pd.DataFrame) -> pd.DataFrame:
+def _headings(source: Source, measure: str) -> list[str]:
+    """The measure's column; and after one of standing height, any of lying length."""
+    if name := getattr(source.reading, measure):
+        return [str(source.table.column(name).name)]
+    taken = {source.table.find(name) for other in FACTORS if (name := getattr(source.reading, other))}
+    sizes = {heading: size_named(heading) for heading in source.table.frame if heading not in taken}
+    own = {heading: size for heading, size in sizes.items() if size and size.measure == measure}
+    if measure == "head":  # and not of the household
+        own = {name: size for name, size in own.items() if any(map(is_number, source.cells(name).unique()))}
+    # Where a file gives a size in several units, the metric one has lost least.
+    order = sorted(
+        own, key=lambda name: [next(iter(FACTORS[measure])), "", *FACTORS[measure]].index(own[name].unit)
+    )
+    first = {own[heading].lying: heading for heading in reversed(order)}
+    return [first[lying] for lying in sorted(first)]
+
+
+def _positions(source: Source) -> np.ndarray | None:
+    """ "lying", "standing" or "" for each row, if a column says."""
+    usual = [source.usual(role) for role in ("position", "measure")]
+    found = [
+        name for name in companions.holding(source, lambda cell: loosely(cell) in _POSITIONS) if name in usual
+    ]
+    if not (source.reading.position or found):
+        return None
+    cells = source.column("position", source.reading.position or found[0])
+    positions = map_cells(cells, lambda cell: _POSITIONS.get(loosely(cell)))
+    if pd.isna(positions).any():
+        raise InputError(
+            f"{quoted(cells.name)} holds {counted(cells[pd.isna(positions)], 5)}, which do not say how a "
+            "child was measured. Write lying or standing, or L or H; or nothing, if it is unknown."
+        )
+    source.say(f"Whether each child lay or stood was read from {quoted(cells.name)}.")
+    return positions
+
+
+def _paired(
+    source: Source, children: pd.DataFrame, position: np.ndarray | None, read: partial
+) -> pd.DataFrame:
     """A day's first height goes with its first weight, and so on, so that a swap of the two can be seen."""
-    params, cells = map_cells(source.column("measure"), loosely), source.column("measurement")
-    values, measures = np.empty(len(cells)), np.empty(len(cells), dtype=object)
-    for param in set(params):
-        (measure, unit), rows = _PARAMS[param], params == param
-        values[rows], measures[rows] = _metric(source, measure, cells[rows], unit), measure
-    keys, parts = ["id", "sex", "age"], []
-    for measure in sorted(set(measures)):
-        part = children.assign(**{measure: values, f"{measure}_row": cells.index})[measures == measure]
-        parts.append(part.assign(turn=part.groupby(keys, dropna=False).cumcount()))
-    visits = parts[0] if len(parts) == 1 else parts[0].merge(parts[1], "outer", on=[*keys, "turn"])
+    cells, (codes, names) = source.column("measurement"), distinct(source.column("measure"))
+    sizes = [size_named(name) or Size("") for name in names]
+    values, measures = np.empty(len(cells)), np.array([size.measure for size in sizes])[codes]
+    for size in dict.fromkeys(sizes):
+        rows = np.array([each == size for each in sizes])[codes]
+        values[rows] = read(size.measure, cells[rows], stated=size.unit)
+    # growthcleanr's HEIGHTCM stands for both, so only a length tells the position.
+    if (lay := np.array([size.lying for size in sizes])[codes]).any():
+        position = np.where(lay, LYING, "" if position is None else position)
+    keys, visits = ["id", "sex", "age"], None
+    for measure in [measure for measure in FACTORS if measure in measures]:
+        beside = {"position": position} if measure == "height" and position is not None else {}
+        part = children.assign(**{measure: values, f"{measure}_row": cells.index}, **beside)[
+            measures == measure
+        ]
+        part = part.assign(turn=part.groupby(keys, dropna=False).cumcount())
+        visits = part if visits is None else visits.merge(part, "outer", on=[*keys, "turn"])
+    assert visits is not None
     rows = visits.filter(like="_row").fillna(-1).astype(int)
     return visits.drop(columns="turn").assign(**rows)
-
-
-def _metric(source: Source, measure: str, cells: pd.Series, stated: str) -> Floats:
-    if given := getattr(source.reading, f"{measure}_unit"):
-        check_choice(f"{measure}_unit", given, UNITS[measure])
-    unit = given or stated or next(iter(UNITS[measure]))
-    if (step := f"Values of {measure} in {quoted(cells.name)} were read as {unit}.") not in source.steps:
-        source.steps.append(step)
-    numbers = source.numbers(cells)
-    factors = map_cells(pd.Series(numbers.unit), lambda own: _factor(measure, own or unit) or np.nan, float)
-    values = np.where(numbers.below | numbers.above, np.nan, numbers.value * factors)
-    if measure == "height":
-        values[np.isnan(values)] = map_cells(cells[np.isnan(values)], _from_feet, float)
-    if len(unread := cells[np.isnan(values) & (numbers.problem != EMPTY)]):
-        source.notes.append(f"Taken as missing, in {quoted(cells.name)}: {counted(unread, 5)}.")
-    return values
-
-
-def _from_feet(cell: object) -> float:
-    """A height such as 4' 3.5" in centimetres; otherwise NaN."""
-    match = _FEET.fullmatch(tidy(cell))
-    return (12 * int(match[1]) + float(match[2] or 0)) * CM_PER_INCH if match else np.nan
-
-
-def _factor(measure: str, unit: str) -> float | None:
-    return UNITS[measure].get(_SPELLINGS.get(unit.lower(), unit.lower()))

@@ -27,8 +27,10 @@ _SPELLINGS = {
     "y": "y new candidate",
     "height": _in_units("height length ht", "cm _ in inches m mm") + " lenhei stature größe groesse",
     "weight": _in_units("weight wt", "kg _ lb lbs g oz") + " gewicht",
-    "measure": "param parameter measure",
-    "measurement": "measurement value",
+    "head": _in_units("head headc head_circumference hc ofc", "cm _ in"),
+    "position": "position posture measure_position lorh lying_or_standing",
+    "measure": "param parameter measure measure_type measurement_type vital",
+    "measurement": "measurement value result",
     "from": _in_units(
         "from age_from min_age age_min from_age start age_start start_age", "day days weeks months years _"
     ),

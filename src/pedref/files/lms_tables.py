@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from pedref.curves import DistributionCurve, lms_curve
+from pedref.curves.published import CDC_UNITS
+from pedref.distributions import BoxCox
 from pedref.errors import InputError, option
 from pedref.files import ages
 from pedref.files.limit_layouts import one_test, sexes_in_rows
@@ -17,11 +19,13 @@ from pedref.files.sexes import read_sexes
 from pedref.files.table import Table
 from pedref.files.text import key_of, tidy
 from pedref.files.units import is_unit
+from pedref.growth.references import BY_SIZE, CONVENTIONS, FOR_HEIGHT, FOR_LENGTH, OTHER, GrowthTable
 from pedref.inputs import DAYS_PER_YEAR, MAX_AGE, check_choice
 
 # WHO, CDC and RCPCH all write 1 for boys and 2 for girls.
 _PUBLISHERS_CODES = {"1": "M", "2": "F"}
 _DAY = 1 / DAYS_PER_YEAR
+FOR_CLEAN_GROWTH = "The command clean-growth scores weight for length or height, given its reference."
 
 
 def read_lms_table(
@@ -32,7 +36,7 @@ def read_lms_table(
     age_unit: str | None = None,
     sex_codes: Mapping[str, str] | None = None,
     test: str | None = None,
-    tail_rule: str = "model",
+    tail_rule: str | None = None,
     analyte: str | None = None,
     unit: str | None = None,
 ) -> DistributionCurve:
@@ -47,7 +51,8 @@ def read_lms_table(
     test
         The measure, in a table of several: "Weight" picks its rows, or the columns "Weight L" and so on.
     tail_rule
-        "who" for WHO's restricted z-score, which it uses for weight, BMI and arm size.
+        "model" for the plain formula, "who" for WHO's restricted z-score or "cdc-bmi" for CDC's extended
+        BMI. By default, WHO's and CDC's tables get their publisher's rule, and others the plain formula.
 
     Examples
     --------
@@ -71,46 +76,90 @@ def read_lms_table(
     return replace(curve, sex=sex or curve.sex)
 
 
+def side_by_side(table: Table) -> list[str]:
+    """The measures that each have their own columns of L, M and S."""
+    names = (heading[:-1] for heading in table.frame if heading.endswith("L"))
+    return [name.strip(" _.") for name in names if {f"{name}M", f"{name}S"} <= set(table.frame)]
+
+
 def lms_curves(
     table: Table,
     *,
     age: str | None = None,
     age_unit: str | None = None,
     sex_codes: Mapping[str, str] | None = None,
+    tail_rule: str | None = None,
     **labels: Any,
 ) -> dict[str, DistributionCurve]:
-    """A curve for each sex in the table, or one under "" if it names none."""
+    """A curve for each sex in the table, or one under "" if nothing shows its sex."""
+    units = set(map(tidy, table.column("unit"))) if table.find("unit") else set()
+    if len(units) == 1 and is_unit(min(units)):
+        labels["unit"] = labels.get("unit") or min(units)
+    curves = {}
+    for rows, before_term in lms_rows(table, age=age, age_unit=age_unit, sex_codes=sex_codes):
+        if rows.indicator in BY_SIZE:
+            raise InputError(f"{table.name} goes by length or height, and not by age. {FOR_CLEAN_GROWTH}")
+        rule, own = CONVENTIONS[rows.publisher].tail_rules.get(rows.indicator, "model"), dict(labels)
+        if rows.publisher != OTHER and rows.indicator in CDC_UNITS:
+            own["unit"] = own.get("unit") or CDC_UNITS[rows.indicator]
+            own["analyte"] = own.get("analyte") or f"{rows.publisher} {rows.indicator}"
+        # The last row holds for the rest of its day: 60 months are 1826.25 days, and such tables end at 1826.
+        L, M, S = (np.append(column, column[-1]) for column in (rows.L, rows.M, rows.S))
+        years = np.append(rows.x, rows.x[-1] + 0.999 * _DAY)
+        curve = lms_curve(years, L=L, M=M, S=S, tail_rule=tail_rule or rule, sex=rows.sex or None, **own)
+        notes = ("The table's rows for ages before term were not read.",) if before_term else ()
+        curves[rows.sex] = replace(curve, notes=notes)
+    return curves
+
+
+def lms_rows(
+    table: Table,
+    *,
+    age: str | None = None,
+    age_unit: str | None = None,
+    sex_codes: Mapping[str, str] | None = None,
+) -> list[tuple[GrowthTable, bool]]:
+    """Each sex's rows, with what is known of them, and whether any were left out for being before term."""
     if table.find("tau"):
         raise InputError(f"{table.name} has a column for tau, so it is no LMS table; give the saved curve.")
     # Of several columns of age, one may mix weeks and months, or stop early.
     timed = [
         name for name in table.frame if ages.age_unit(name if "age" in name.lower() else name.rstrip("Mm"))
     ]
-    heading = age or min(
-        timed, key=lambda name: np.sum(~(np.diff(table.numbers(name).value) >= 0)), default="age"
+    size = None if age or timed or table.find("age") else table.find("length", "height", "stature")
+    heading = (
+        age
+        or size
+        or min(timed, key=lambda name: np.sum(~(np.diff(table.numbers(name).value) >= 0)), default="age")
     )
     rows = pd.DataFrame({name: table.numbers(name).value for name in (heading, *"LMS")}, table.frame.index)
+    column = table.find("sex", "gender")
+    coded = column and set(map(key_of, table.column(column))) <= _PUBLISHERS_CODES.keys()
+    codes = sex_codes or (_PUBLISHERS_CODES if coded else None)
+    sexes = read_sexes(table.column(column), codes=codes) if column else np.full(len(rows), "")
+    parts = [_complete(table, own, str(sex)) for sex, own in rows.groupby(sexes)]
+    if size:
+        indicator = FOR_LENGTH if size == table.find("length") else FOR_HEIGHT
+        return [(replace(part, indicator=indicator).identified(), cut) for part, cut in parts]
+
+    def in_years(unit: str) -> list[tuple[GrowthTable, bool]]:
+        return [(replace(part, x=part.x / ages.PER_YEAR[unit]).identified(), cut) for part, cut in parts]
+
     age_unit = age_unit or ages.age_unit(table.find(heading))
     if age_unit is None and rows[heading].max() > 12 * MAX_AGE:
         age_unit = "days"
+    if age_unit is None and all(part.publisher != OTHER for part, _ in in_years("months")):
+        age_unit = "months"
     if age_unit is None:
         raise InputError(
             f"{table.name} does not say what unit {heading!r} is in; give {option('age_unit', 'days')} or "
             "so on."
         )
     check_choice("age_unit", age_unit, ages.PER_YEAR)
-    rows[heading] /= ages.PER_YEAR[age_unit]
-    units = set(map(tidy, table.column("unit"))) if table.find("unit") else set()
-    if len(units) == 1 and is_unit(min(units)):
-        labels["unit"] = labels.get("unit") or min(units)
-    column = table.find("sex", "gender")
-    coded = column and set(map(key_of, table.column(column))) <= _PUBLISHERS_CODES.keys()
-    codes = sex_codes or (_PUBLISHERS_CODES if coded else None)
-    sexes = read_sexes(table.column(column), codes=codes) if column else np.full(len(rows), "")
-    return {str(sex): _curve(table, own, sex=str(sex) or None, **labels) for sex, own in rows.groupby(sexes)}
+    return in_years(age_unit)
 
 
-def _curve(table: Table, rows: pd.DataFrame, **labels: Any) -> DistributionCurve:
+def _complete(table: Table, rows: pd.DataFrame, sex: str) -> tuple[GrowthTable, bool]:
     # A table of several measures leaves each blank at the ages that it does not cover.
     filled = (table.frame.loc[rows.index, [table.find(name) for name in "LMS"]].map(tidy) != "").any(
         axis="columns"
@@ -119,8 +168,11 @@ def _curve(table: Table, rows: pd.DataFrame, **labels: Any) -> DistributionCurve
     for name, numbers in rows.items():
         if numbers.isna().any():
             raise InputError(f"{table.name} has no number for {name} in row {numbers.isna().idxmax()}.")
-    born = rows[rows.iloc[:, 0] >= 0]
-    # The last row holds for the rest of its day: 60 months are 1826.25 days, and such tables end at 1826.
-    years, L, M, S = pd.concat([born, born.tail(1) + np.array([0.999 * _DAY, 0, 0, 0])]).to_numpy().T
-    notes = ("The table's rows for ages before term were not read.",) if len(born) < len(rows) else ()
-    return replace(lms_curve(years, L=L, M=M, S=S, **labels), notes=notes)
+    x, L, M, S = rows[rows.iloc[:, 0] >= 0].to_numpy().T
+    BoxCox("lms", L=L, M=M, S=S)  # refuses an impossible row
+    if not len(x) or (np.diff(x) < 0).any():
+        raise InputError(
+            f"{rows.columns[0]!r} must rise down the rows of {table.name}; sort the table, and give each sex "
+            "and measure its own."
+        )
+    return GrowthTable(x, L, M, S, sex), len(x) < len(rows)

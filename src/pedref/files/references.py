@@ -13,7 +13,7 @@ from pedref.errors import InputError, option, spelling
 from pedref.files.bands import ROLES, bands_of
 from pedref.files.headings import HEADINGS
 from pedref.files.limit_layouts import one_test, sexes_in_rows
-from pedref.files.lms_tables import lms_curves
+from pedref.files.lms_tables import lms_curves, side_by_side
 from pedref.files.reading import name_of, read_table, table_of
 from pedref.files.sexes import read_sexes
 from pedref.files.source import Data, Reading, Source
@@ -53,12 +53,12 @@ def read_reference(
     files = curve_files(path) if isinstance(path, str | PathLike) else []
     if not files or files[0].suffix.lower() != ".json":
         table = _table(files[0] if files else path, test, likely)
-        if not table.find("L") and (measures := _side_by_side(table)):
+        if not table.find("L") and (measures := side_by_side(table)):
             raise InputError(
                 f"{table.name} has L, M and S for {listed(measures)}. Choose one, as in "
                 f"{option('test', measures[0])}."
             )
-        with _without_options(table.name):
+        with without_options(table.name):
             if all(map(table.find, "LMS")):
                 published = lms_curves(table)
                 return published, next(iter(published.values())).unit
@@ -74,15 +74,10 @@ def read_reference(
     return dict(zip(sexes, curves, strict=True)), curves[0].unit
 
 
-def _side_by_side(table: Table) -> list[str]:
-    names = (heading[:-1] for heading in table.frame if heading.endswith("L"))
-    return [name.strip(" _.") for name in names if {f"{name}M", f"{name}S"} <= set(table.frame)]
-
-
 def _table(path: Data, test: str | None, likely: Sequence[str]) -> Table:
     if isinstance(path, pd.DataFrame):
         return sexes_in_rows(one_test(table_of(path), test, likely))
-    with _without_options(name_of(path)):
+    with without_options(name_of(path)):
         table = read_table(path, expect=_EXPECTED)
     return sexes_in_rows(one_test(table, test, likely))
 
@@ -106,12 +101,12 @@ def read_intervals(
     [[0.5, -inf, 40.0], [2.0, 8.0, 30.0]]
     """
     table = _table(path, test, likely)
-    with _without_options(table.name):
+    with without_options(table.name):
         return bands_of(Source(table, Reading(hidden_rows="use")))
 
 
 @contextmanager
-def _without_options(name: str) -> Iterator[None]:
+def without_options(name: str) -> Iterator[None]:
     """The reading options describe the file of results, and another file's codes may mean the opposite."""
     advised: list[str] = []
 

@@ -45,6 +45,8 @@ class Reading:
     id: str | None = None
     height: str | None = None
     weight: str | None = None
+    head: str | None = None
+    position: str | None = None
     where: Sequence[str] | str = ()
     ignore: Sequence[str] | str = ()
     hidden_rows: str | None = None
@@ -54,6 +56,7 @@ class Reading:
     unit: str | None = None
     height_unit: str | None = None
     weight_unit: str | None = None
+    head_unit: str | None = None
     dates: str | None = None
     epoch: str | None = None
     sex_codes: Mapping[str, str] | str | None = None
@@ -207,6 +210,21 @@ class Source:
                 f"row {impossible.idxmax()}. {remedy}"
             )
         return years.mask(impossible)
+
+    def in_age_range(self, ages: pd.Series) -> pd.Series:
+        """Leave out the rows that are not within any `age_range`. Returns the ages as it counts them."""
+        if self.reading.age_range is None:
+            return ages
+        youngest, oldest = self.reading.age_range
+        if youngest >= oldest:
+            raise InputError(
+                f"{option('age_range', (youngest, oldest))} must rise; 5 to 6 gives the five-year-olds."
+            )
+        self.leave_out(ages.index[ages.isna()], "no usable age")
+        ages = ages.copy()
+        ages[ages.notna()] = self.for_bands(ages.dropna(), self.reading.age_range)
+        self.leave_out(ages.index[(ages < youngest) | (ages >= oldest)], "outside the chosen ages")
+        return ages
 
     def for_bands(self, ages: pd.Series, edges: ArrayLike) -> Floats:
         """Ages as bands with these edges count them: where there are dates, from birthday to birthday."""

@@ -10,7 +10,7 @@ import pandas as pd
 from pedref.errors import InputError
 from pedref.growth import auto, cdc, daymont, harrall, phan, shi
 from pedref.growth.auto.settings import ATTRIBUTE
-from pedref.growth.records import MEASURES, read_records
+from pedref.growth.records import HEAD, MEASURES, UNITS, read_records
 from pedref.growth.units import check_columns
 from pedref.inputs import check_choice
 from pedref.threads import one_thread
@@ -33,21 +33,28 @@ METHODS = tuple(_METHODS)
 
 
 def clean_growth(
-    frame: pd.DataFrame, *, method: str = "auto", check_units: bool = True, **options: Any
+    frame: pd.DataFrame,
+    *,
+    method: str = "auto",
+    check_units: bool = True,
+    exact_ages: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
-    """Flag implausible heights and weights in children's records. No row is dropped, moved or changed.
+    """Flag implausible heights, weights and head sizes. No row is dropped, moved or changed.
 
     Parameters
     ----------
     frame
-        One row per visit, in any order: id, sex ("M" or "F"), age (years), and height (cm) or weight (kg)
-        or both. Other columns pass through.
+        One row per visit, in any order: id, sex ("M" or "F"), age (years), and any of height (cm),
+        weight (kg) and head (its circumference, in cm). Other columns pass through.
     method
         "auto" learns the population, its noise and its errors from the table, and flags a value when an
         error explains it better than growth does. The others are the published methods of Harrall (2024),
-        Daymont (2017), Shi (2018) and Phan (2020).
+        Daymont (2017), Shi (2018) and Phan (2020). They have no rules for head size, which "auto" judges.
     check_units
         Refuse a table in which a whole column looks as if it were in another unit.
+    exact_ages
+        Take rows of one age as one visit, even if all ages are whole months or weeks, or tenths of a year.
     **options
         - auto: `settings`, from an earlier run, to use in place of learning from this table.
         - harrall: `tolerance`, the fall in height (cm) that is not a turn, 0; `same_day`, "first", or
@@ -59,9 +66,9 @@ def clean_growth(
     Returns
     -------
     DataFrame
-        A copy with `height_flag` and `weight_flag`: "ok", or the reason. "auto" also adds
-        `height_suggested` and `weight_suggested` where it can name the cause, and `GrowthSettings.of`
-        reads what it learnt. These columns replace those of an earlier cleaning.
+        A copy with `height_flag` and so on: "ok", or the reason. "auto" also adds `height_suggested` and
+        so on where it can name the cause, and `GrowthSettings.of` reads what it learnt. These columns
+        replace those of an earlier cleaning.
 
     Examples
     --------
@@ -79,21 +86,26 @@ def clean_growth(
     for name in options:
         if name not in known:
             raise InputError(f"{name} is not an option of method={method!r}; choose from {', '.join(known)}.")
-    records = read_records(frame, needs_sex=needs_sex, oldest=oldest)
+    records = read_records(frame, needs_sex=needs_sex, exact_ages=exact_ages)
     if check_units:
         check_columns(records)
+    settings, suggestions = None, {}
     with one_thread():
-        learnt = clean(records, **options)
+        if method == "auto":
+            settings, suggestions = clean(records.only(UNITS, oldest), **options)
+        else:
+            clean(records.only(MEASURES, oldest), **options)
+            if HEAD in records.series:
+                suggestions = auto.clean(records.only([HEAD], auto.OLDEST))[1]
 
-    earlier = [f"{measure}_{column}" for measure in MEASURES for column in ("flag", "suggested")]
+    earlier = [f"{measure}_{column}" for measure in UNITS for column in ("flag", "suggested")]
     cleaned = frame.drop(columns=earlier, errors="ignore").copy()
     cleaned.attrs.pop(ATTRIBUTE, None)
     for measure, flags in records.flags.items():
         cleaned[f"{measure}_flag"] = flags
-    if learnt is not None:
-        settings, suggestions = learnt
-        for measure, suggested in suggestions.items():
-            cleaned[f"{measure}_suggested"] = suggested
+    for measure, suggested in suggestions.items():
+        cleaned[f"{measure}_suggested"] = suggested
+    if settings is not None:
         # As text, because pandas copies attrs at every step and writes them into Parquet files.
         cleaned.attrs[ATTRIBUTE] = settings.to_json()
     return cleaned
@@ -107,7 +119,7 @@ def count_flags(cleaned: pd.DataFrame) -> pd.DataFrame:
     >>> count_flags(pd.DataFrame({"height_flag": ["ok", "cap", "ok"]})).to_dict()
     {'height': {'ok': 2, 'cap': 1}}
     """
-    counts = {name: cleaned[f"{name}_flag"].value_counts() for name in MEASURES if f"{name}_flag" in cleaned}
+    counts = {name: cleaned[f"{name}_flag"].value_counts() for name in UNITS if f"{name}_flag" in cleaned}
     if not counts:
         raise InputError("cleaned has no height_flag or weight_flag; pass the table that clean_growth gave.")
     table = pd.DataFrame(counts).fillna(0).astype(int).rename_axis("flag")

@@ -1,5 +1,6 @@
 """A table of visits, checked and sorted into one series of values per measure."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
@@ -9,10 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pedref.errors import InputError
+from pedref.growth.ages import spread_visits
 from pedref.inputs import Floats, Indices, Mask, as_floats
 
 MEASURES = ("height", "weight")
-UNITS = {"height": "cm", "weight": "kg"}
+HEAD = "head"
+UNITS = {"height": "cm", "weight": "kg", HEAD: "cm"}
 
 OK = "ok"
 MISSING = "missing"
@@ -96,10 +99,15 @@ class Series:
 
     def repeats_last_visit(self) -> Mask:
         """True where a value equals any value of the child's previous visit."""
+        return self.same_at_last_visit() >= 0
+
+    def same_at_last_visit(self) -> Indices:
+        """The place of an equal value at the child's previous visit, or -1."""
         codes, distinct = pd.factorize(self.value)
-        key = self.visit * len(distinct) + codes
-        first_visit = self.visit == self.visit[self.first][self.group]
-        return pd.Index(key - len(distinct)).isin(key) & ~first_visit
+        key = pd.Index(self.visit * len(distinct) + codes)
+        once = np.flatnonzero(~key.duplicated())
+        found = np.append(once, -1)[key[once].get_indexer(key - len(distinct))]
+        return np.where(self.child[found] == self.child, found, -1)
 
 
 def least_in_group(group: Indices, cost: Floats) -> Mask:
@@ -120,9 +128,19 @@ class Records:
     series: dict[str, Series]
     flags: dict[str, Flags]
     age: Floats  # of every row
+    age_span: float = 0.0  # the years within which each age is known
+
+    def only(self, measures: Collection[str], oldest: float) -> Self:
+        """These measures, with any values beyond an age flagged and left out."""
+        series, flags = {}, {name: each for name, each in self.flags.items() if name in measures}
+        for measure, own in flags.items():
+            older = self.series[measure].age > oldest
+            own[self.series[measure].row[older]] = TOO_OLD
+            series[measure] = self.series[measure].take(~older)
+        return replace(self, series=series, flags=flags)
 
 
-def read_records(frame: pd.DataFrame, *, needs_sex: bool, oldest: float) -> Records:
+def read_records(frame: pd.DataFrame, *, needs_sex: bool, exact_ages: bool = True) -> Records:
     """Check a table of visits, and flag the rows that cannot be judged."""
     measures = _check_columns(frame, needs_sex)
     child, ids = _number_children(frame["id"])
@@ -134,30 +152,30 @@ def read_records(frame: pd.DataFrame, *, needs_sex: bool, oldest: float) -> Reco
             "correct the date of birth or of the visit, or mark the age as NaN."
         )
     male = _sex_of_children(frame["sex"], child, ids) if "sex" in frame else np.full(len(frame), np.nan)
-    unjudged = {
-        TOO_OLD: age > oldest,
-        NO_SEX: np.isnan(male) & needs_sex,
-        NO_AGE: np.isnan(age),
-        NO_ID: child < 0,
-    }
-    placed = ~np.any(list(unjudged.values()), axis=0)
+    age, span = (age, 0.0) if exact_ages else spread_visits(child, age)
     order = np.lexsort((age, child))
     series, flags = {}, {}
     for measure in measures:
         value = as_floats(measure, frame[measure])
+        unjudged = {
+            NO_SEX: np.isnan(male) & (needs_sex or measure == HEAD),
+            NO_AGE: np.isnan(age),
+            NO_ID: child < 0,
+            MISSING: np.isnan(value),
+        }
         flags[measure] = np.full(len(frame), OK, dtype=object)
-        for reason, rows in {**unjudged, MISSING: np.isnan(value)}.items():
+        for reason, rows in unjudged.items():
             flags[measure][rows] = reason
-        row = order[(placed & ~np.isnan(value))[order]]
+        row = order[~np.any(list(unjudged.values()), axis=0)[order]]
         series[measure] = Series(row, child[row], male[row] == 1, age[row], value[row])
-    return Records(series, flags, age)
+    return Records(series, flags, age, span)
 
 
 def _check_columns(frame: pd.DataFrame, needs_sex: bool) -> list[str]:
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"frame must be a pandas DataFrame, not {type(frame).__name__}; convert it first.")
     names = list(frame.columns)
-    measures = [measure for measure in MEASURES if measure in names]
+    measures = [measure for measure in UNITS if measure in names]
     absent = [name for name in ("id", "sex", "age") if name not in names and (needs_sex or name != "sex")]
     if not measures:
         absent.append("height or weight")

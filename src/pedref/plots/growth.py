@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.transforms import Bbox
 
 from pedref.errors import InputError
-from pedref.growth.records import MEASURES, OK, UNITS, Series, read_records
+from pedref.growth.records import OK, UNITS, Series, read_records
 from pedref.inputs import Mask, check_choice
 from pedref.plots.style import BLUE, GREEN, GREY, VERMILION, axes_or_new
 
@@ -109,10 +109,10 @@ def _write_reasons(ax: Axes, flagged: Series, reasons: np.ndarray, above: Mask) 
 
 
 def _flagged_series(cleaned: pd.DataFrame, measure: str) -> tuple[Series, np.ndarray]:
-    check_choice("measure", measure, MEASURES)
+    check_choice("measure", measure, UNITS)
     if f"{measure}_flag" not in cleaned:
         raise InputError(f"cleaned has no {measure}_flag; pass the table that clean_growth gave.")
-    series = read_records(cleaned, needs_sex=False, oldest=np.inf).series[measure]
+    series = read_records(cleaned, needs_sex=False).series[measure]
     if not len(series):
         raise InputError(f"There is no {measure} with an age to plot; choose another measure or child.")
     return series, cleaned[f"{measure}_flag"].to_numpy()[series.row]

@@ -4,6 +4,7 @@ from pedref.simulate.caliper import caliper_steps
 from pedref.simulate.comparison import paired_results
 from pedref.simulate.growth import growth_records
 from pedref.simulate.growth_errors import add_record_errors, score_cleaning
+from pedref.simulate.growth_monitoring import monitoring_records
 from pedref.simulate.growth_study import harrall_study
 from pedref.simulate.healthy import TrueCentiles, healthy_children, healthy_results, with_record_faults
 from pedref.simulate.hospital import hospital_records
@@ -19,6 +20,7 @@ __all__ = [
     "healthy_children",
     "healthy_results",
     "hospital_records",
+    "monitoring_records",
     "paired_results",
     "routine_population",
     "routine_sample",

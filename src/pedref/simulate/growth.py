@@ -82,14 +82,15 @@ def growth_records(
     weight = _weights(child, age, male, kind, height, rng)
     height = height * (1 + shift[0]) + rng.normal(0, height_noise * (1 + expit(4 - 2 * age)))
     weight = weight * (1 + shift[1]) * np.exp(rng.normal(0, weight_noise, len(age)))
-    height, weight = (
-        (np.round(value / step) * step).round(6) if step else value
-        for value, step in zip((height, weight), rounding, strict=True)
-    )
+    height, weight = map(recorded, (height, weight), rounding)
     sex = np.where(male, "M", "F")[child]
     return pd.DataFrame(
         {"id": child + 1, "sex": sex, "age": age, "height": height, "weight": weight, "kind": kind[child]}
     )
+
+
+def recorded(values: Floats, step: float) -> Floats:
+    return (np.round(values / step) * step).round(6) if step else values
 
 
 def _visit_ages(
@@ -110,7 +111,7 @@ def _visit_ages(
     return child, day / DAYS_PER_YEAR
 
 
-def _wander(child: Indices, time: Floats, years: float, rng: np.random.Generator) -> Floats:
+def wander(child: Indices, time: Floats, years: float, rng: np.random.Generator) -> Floats:
     """For each child, a smooth curve of unit variance that changes over about `years`."""
     frequency, phase = (
         rng.normal(0, 1 / years, (6, child[-1] + 1)),
@@ -139,7 +140,7 @@ def _heights(child: Indices, age: Floats, male: Mask, kind: np.ndarray, rng: np.
         + childhood * (age - 0.9 * np.logaddexp(0, (since_peak + 1.5) / 0.9))
         + puberty * expit(since_peak / rng.uniform(0.52, 0.72, count)[child])
     )
-    height += 0.3 * _wander(child, age, 0.8, rng) * expit(-since_peak)
+    height += 0.3 * wander(child, age, 0.8, rng) * expit(-since_peak)
     return height - (12 * extreme * (kind == "preterm"))[child] * np.exp(-age / 0.45)
 
 
@@ -153,8 +154,8 @@ def _weights(
     time = age + 3 * np.log1p(4 * age)  # fatness changes fastest in infancy
     fatness = (
         0.7 * rng.normal(size=count)[child]
-        + 0.65 * _wander(child, time, 8, rng)
-        + 0.2 * _wander(child, time, 1.5, rng)
+        + 0.65 * wander(child, time, 8, rng)
+        + 0.2 * wander(child, time, 1.5, rng)
     )
     spread = np.interp(age, [0, 4, 12], [0.08, 0.075, 0.14])
     excess = spread * (fatness + 0.12 * (fatness**2 - 1).clip(max=6))

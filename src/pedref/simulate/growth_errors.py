@@ -67,7 +67,7 @@ def add_record_errors(
     rng = np.random.default_rng(rng)
     rate_of = dict.fromkeys(ERROR_RATES, 0.0) | dict(rates)
     frame = _repeat_visits(frame, rate_of[SAME_DAY], rng)
-    series = read_records(frame, needs_sex=False, oldest=np.inf).series
+    series = read_records(frame, needs_sex=False).only(MEASURES, np.inf).series
     true = {measure: frame[measure].to_numpy(dtype=float) for measure in series}
     values = {measure: column.copy() for measure, column in true.items()}
     errors = {
@@ -154,7 +154,7 @@ def score_cleaning(cleaned: pd.DataFrame, *, ties: bool = True) -> pd.DataFrame:
         good, kept = rows[f"{measure}_error"] == NO_ERROR, rows[f"{measure}_flag"] == OK
         kept |= good & (good & kept).groupby([rows["id"], rows["age"]]).transform("any")
         if not ties:
-            series = read_records(rows, needs_sex=False, oldest=np.inf).series[measure]
+            series = read_records(rows, needs_sex=False).series[measure]
             scored = ~(good & rows.index.isin(series.row[series.repeats_last_visit()]))
             good, kept = good[scored], kept[scored]
         scores[measure] = (kept[good].mean(), (~kept[~good]).mean(), 100 * (kept != good).mean())

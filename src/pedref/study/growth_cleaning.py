@@ -1,4 +1,4 @@
-"""Heights and weights with their flags, from a table of visits."""
+"""Heights, weights and head sizes with their flags and z-scores, from a table of visits."""
 
 from functools import partial
 from typing import Any
@@ -13,27 +13,43 @@ from pedref.files.headings import HEADINGS
 from pedref.files.source import Data, Source
 from pedref.files.text import tidy
 from pedref.growth import count_flags
-from pedref.growth.records import MEASURES, NOT_JUDGED, OK
+from pedref.growth.records import HEAD, NOT_JUDGED, OK, UNITS
+from pedref.growth.zscores import INDICATORS
 from pedref.limits import Verdict
+from pedref.measurements.children import completed_unit, describe_completed
 from pedref.report.content import Chart, Report, Section, drawn, on_axes
-from pedref.study import inputs
+from pedref.study import growth_scoring, inputs
 from pedref.study.children import working_on
 from pedref.study.outcome import Study, command
 
 _CITATIONS = {"harrall": "harrall2024", "daymont": "daymont2017", "shi": "shi2018", "phan": "phan2020"}
 _AUTOMATIC = (
-    "Each child's heights and weights were compared with a smooth course of growth, learnt from this file "
-    "with the CDC 2000 reference as a start. A value was flagged if a recording error explained it better "
-    "than growth did."
+    "Each child's measurements were compared with a smooth course of growth, learnt from this file with the "
+    "CDC 2000 reference as a start. A value was flagged if a recording error explained it better than growth "
+    "did, or if no child could have it. A repeat of the last visit's value was flagged if it was more "
+    "probably copied than measured afresh."
 )
 _MOST_CHILDREN_DRAWN = 500
 
 
-@command("clean-growth", f"{inputs.CHILDREN} height weight height_unit weight_unit")
+@command(
+    "clean-growth",
+    f"{inputs.CHILDREN} height weight head position height_unit weight_unit head_unit age_range",
+)
 def clean_growth(
-    data: Data, *, method: str = "auto", no_unit_check: bool = False, chart: str | None = None, **reading: Any
+    data: Data,
+    *,
+    method: str = "auto",
+    reference: growth_scoring.GivenReferences = (),
+    tail_rule: str | None = None,
+    exact_ages: bool = False,
+    no_unit_check: bool = False,
+    chart: str | None = None,
+    **reading: Any,
 ) -> Study:
-    """Flag implausible heights and weights: `pedref clean-growth`.
+    """Flag implausible heights, weights and head sizes, and score the rest: `pedref clean-growth`.
+
+    For z-scores, `reference` is "cdc", a table of L, M and S, a folder of them, or a list of these.
 
     Examples
     --------
@@ -41,12 +57,22 @@ def clean_growth(
     >>> clean_growth(visits).headline
     'Flagged 1 of 4 values, from 1 children. None was changed or removed.'
     """
-    usual = [name for role in ("id", "sex", "age", *MEASURES, "measure") for name in HEADINGS[role]]
+    references = growth_scoring.read_references(reference, tail_rule)
+    usual = [name for role in ("id", "sex", "age", *UNITS, "measure") for name in HEADINGS[role]]
     source = inputs.open_source(data, reading, *usual)
-    visits = read_visits(source)
-    with working_on("", visits), respelt("check_units", option("no_unit_check", True)):
-        cleaned = growth.clean_growth(visits, method=method, check_units=not no_unit_check)
-    measures = [measure for measure in MEASURES if measure in cleaned]
+    with respelt("check_units", option("no_unit_check", True)):
+        visits = read_visits(source, check_units=not no_unit_check)
+        exact_ages = exact_ages or "born" in source.columns
+        with working_on("", visits):
+            cleaned = growth.clean_growth(
+                visits, method=method, check_units=not no_unit_check, exact_ages=exact_ages
+            )
+    measures = [measure for measure in UNITS if measure in cleaned]
+    scored = growth_scoring.score(cleaned, references, tail_rule, exact_ages) if references else None
+    cleaned = scored.visits if scored else cleaned
+    whole = None if exact_ages else completed_unit(visits.age.to_numpy())
+    if whole and (scored or whole != "years"):
+        source.say(describe_completed(whole))
     for measure in measures:
         cleaned[f"{measure}_flag"] = cleaned[f"{measure}_flag"].where(cleaned[f"{measure}_row"] >= 0)
     counts = count_flags(cleaned)
@@ -55,9 +81,9 @@ def clean_growth(
     if not judged:
         raise InputError(f"No value can be judged: {', '.join(counts.index)}.")
     table = _by_row(source, cleaned, measures)
-    _account(source, table.filter(like="flag"))
+    _account(source, table.filter(["flag", *(f"{measure}_flag" for measure in measures)]))
     # The file of rows has all the file's own columns, so that it can take the file's place.
-    added = table.filter(regex="flag|suggested")
+    added = table.filter(regex="flag$|suggested$|^bmi$|(^|_)z(_from)?$")
     others = source.table.frame.drop(columns=[*source.columns.values(), *added], errors="ignore")
     bars = Chart(
         "flags",
@@ -70,6 +96,9 @@ def clean_growth(
         if method == "auto"
         else f"Values were judged by the method of {method.capitalize()} and colleagues."
     )
+    if method != "auto" and HEAD in measures:
+        described += f" That has no rules for head size, for which pedref's own was used. {_AUTOMATIC}"
+        source.say(f"Head size was judged by {option('method', 'auto')}, as {method} has no rules for it.")
     report = Report(
         title="Cleaning of growth records",
         source=source,
@@ -80,7 +109,8 @@ def clean_growth(
             + "; ".join(f"{count:,} {flag}" for flag, count in counts[measure].items() if count)
             + "."
             for measure in measures
-        ],
+        ]
+        + (scored.notes if scored else []),
         table=table,
         table_name="cleaned.csv",
         table_is_private=True,
@@ -89,12 +119,13 @@ def clean_growth(
                 "Flags",
                 ["Each value's flag is in private/cleaned.csv."],
                 counts.reset_index(),
-                [bars] * bool(len(flagged)),
-            )
+                [bars] if len(flagged) else [],
+            ),
+            *([scored.section] if scored else []),
         ],
-        methods=[described],
+        methods=[described, *(scored.methods if scored else [])],
         citations=[_CITATIONS[method]] if method in _CITATIONS else [],
-        tables={"flags.csv": counts.reset_index()},
+        tables={"flags.csv": counts.reset_index()} | ({"zscores.csv": scored.summary} if scored else {}),
         private_columns=pd.concat([others, added], axis="columns"),
         private_charts=_charts(cleaned, measures, chart),
     )
@@ -106,14 +137,21 @@ def _by_row(source: Source, cleaned: pd.DataFrame, measures: list[str]) -> pd.Da
     child, parts = ["id", "sex", "age"], {}
     for measure in measures:
         rows = cleaned[cleaned[f"{measure}_row"] >= 0].set_index(f"{measure}_row").rename_axis("row")
-        rows = rows.round({"age": 4, measure: 3, f"{measure}_suggested": 2})
-        parts[measure] = rows.filter([*child, measure, f"{measure}_flag", f"{measure}_suggested"])
+        own = [measure, f"{measure}_flag", f"{measure}_suggested"]
+        # BMI and weight for height stand beside the weight.
+        for name in [name for name, needs in INDICATORS.items() if needs[0] == measure]:
+            own += [*(["bmi"] if name == "bmi" else []), f"{name}_z", f"{name}_z_flag", f"{name}_z_from"]
+        part = rows.filter([*child, *own])
+        decimals = dict.fromkeys(part.select_dtypes(float), 2) | {"age": 4, measure: 3}
+        parts[measure] = part.round(decimals)
+        parts[measure][part.filter(regex="_z$").columns] += 0.0  # not -0
     if "measurement" not in source.columns:
         first, *rest = parts.values()
         return first.join([part.drop(columns=child) for part in rest])
     for measure, part in parts.items():
-        part.columns = [*child, "value", "flag", "suggested"][: part.shape[1]]
-        part.insert(len(child), "measure", measure)
+        shorter = {f"{measure}_{end}": end for end in ("flag", "suggested", "z", "z_flag", "z_from")}
+        parts[measure] = part.rename(columns={measure: "value", **shorter})
+        parts[measure].insert(len(child), "measure", measure)
     return pd.concat(parts.values()).sort_index()
 
 

@@ -1,20 +1,26 @@
 """From a study's arguments to what it works on: rows of results, and the limits that apply to them."""
 
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from pedref.curves import Curve
+from pedref.curves import Curve, cdc_curve
+from pedref.curves.published import CDC_UNITS
 from pedref.errors import InputError, option
 from pedref.files.limit_layouts import may_be_one_test
-from pedref.files.references import Reference, read_intervals, read_reference
+from pedref.files.lms_tables import FOR_CLEAN_GROWTH
+from pedref.files.references import Reference, curve_files, read_intervals, read_reference
 from pedref.files.results import Results, results_of
 from pedref.files.sameness import columns_naming_tests
 from pedref.files.sexes import NAMES, read_sexes
+from pedref.files.sizes import size_named, units_in_heading
 from pedref.files.source import Data, Reading, Source
 from pedref.files.table import without_unit
 from pedref.files.tabulated import BandInterval, PartialSteps
@@ -36,18 +42,35 @@ GivenLimits: TypeAlias = Data | Curve | Interval | Mapping[str, Curve | Interval
 
 
 class Stated(NamedTuple):
-    """Limits by sex, with their unit and coverage. `run` holds what a record must keep of them."""
+    """Limits by sex, with their unit and coverage. `run` holds what a record must keep of them.
+
+    `tabled` is True if they were read from a table, which says less of itself than a curve does.
+    """
 
     limits: Reference
     unit: str | None
     coverage: float
     run: Run
+    tabled: bool = False
 
 
 def open_source(data: Data, reading: Mapping[str, Any], *expect: str) -> Source:
     if not (is_path(data) or isinstance(data, pd.DataFrame | io.BytesIO)):
         raise InputError(f"The data are a {type(data).__name__}; give a DataFrame, or the path of a file.")
-    for role in ("value", "age", "born", "sampled", "sex", "id", "signs", "weights"):
+    for role in (
+        "value",
+        "age",
+        "born",
+        "sampled",
+        "sex",
+        "id",
+        "signs",
+        "weights",
+        "height",
+        "weight",
+        "head",
+        "position",
+    ):
         if not isinstance(reading.get(role), str | None):
             raise InputError(
                 f"{option(role)} takes the name of a column, not a {type(reading[role]).__name__}."
@@ -78,6 +101,7 @@ def read_limits(
     given: GivenLimits, coverage: float | None, test: str | None, source: Source | None = None
 ) -> Stated:
     """Limits keep the coverage and the verdict of the run that made them."""
+    given = _cdc_by_name(given, test) or given
     if isinstance(given, Study | Curve | Interval | Mapping):
         limits, unit, earlier = _in_memory(given)
         coverage = coverage or earlier or 0.95
@@ -97,7 +121,34 @@ def read_limits(
         sex: replace(each, verdict=verdicts[sex]) if sex in verdicts and each.n is None else each
         for sex, each in limits.items()
     }
-    return Stated(limits, unit, coverage, Run(options={"coverage": coverage}))
+    tabled = not isinstance(given, str | PathLike) or curve_files(given)[0].suffix.lower() != ".json"
+    return Stated(limits, unit, coverage, Run(options={"coverage": coverage}), tabled)
+
+
+def _cdc_by_name(given: GivenLimits, test: str | None) -> Reference | None:
+    """A name such as cdc-bmi, unless a file has it."""
+    if not isinstance(given, str) or Path(given).exists():
+        return None
+    if not (named := re.fullmatch(r"cdc(?:[-_ ]?2000)?(?:[-_ :]([a-z_ -]+))?", given.lower())):
+        return None
+    measure = (named[1] or test or "").lower()
+    measure = "height" if measure == "length" else measure
+    if measure not in CDC_UNITS:
+        names = ", ".join(f"cdc-{each}" for each in CDC_UNITS)
+        raise InputError(f"The CDC references are {names}; give one of those names. {FOR_CLEAN_GROWTH}")
+    return {sex: cdc_curve(measure, sex) for sex in "FM"}
+
+
+def _own_column(source: Source, curves: list[Curve]) -> str | None:
+    """The column that is named for what the curves measure."""
+    found = source.table.find(*(curve.analyte for curve in curves if curve.analyte))
+    if found or source.has("value") or not curves or curves[0].method != "published":
+        return found
+    measure = (curves[0].analyte or "").rpartition(" ")[2]
+    sizes = (
+        heading for heading in source.table.frame if (size := size_named(heading)) and size.measure == measure
+    )
+    return source.table.find(measure) or next(sizes, None) if measure else None
 
 
 def _in_memory(given: Study | Curve | Interval | Reference) -> tuple[Reference, str | None, float | None]:
@@ -153,9 +204,11 @@ def results_with_limits(
         )
     if ids and source.has("id"):
         need.add("id")
-    own_column = source.table.find(*(curve.analyte for curve in curves if curve.analyte))
-    results = results_of(source, need=need, value=source.reading.value or own_column)
-    check_units(results.unit, stated.unit)
+    results = results_of(source, need=need, value=source.reading.value or _own_column(source, curves))
+    # Headings such as "weight_lb" have no brackets.
+    measure = {"cm": "height", "kg": "weight"}.get(stated.unit or "")
+    written = units_in_heading(measure, source.columns["value"]) if measure else []
+    check_units(results.unit or next(iter(written), None), stated.unit)
     if curves and (tested := curves[0].analyte) and not may_be_one_test(results.analyte, tested):
         source.notes.append(
             f"The results are called {quoted(results.analyte)}, and the limits {quoted(tested)}."

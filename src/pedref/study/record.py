@@ -19,6 +19,7 @@ import pandas as pd
 from pedref.curves import Curve
 from pedref.errors import InputError
 from pedref.files.folders import check_folder
+from pedref.files.growth_tables import table_files
 from pedref.files.reading import read_bytes, table_of
 from pedref.files.references import Reference, curve_files
 from pedref.files.tabulated import require_centiles
@@ -32,6 +33,8 @@ FORMAT, VERSION = "pedref-record", 2
 PRIVATE_OPTIONS = "private/options.json"
 # Each input's argument, and its role in a record.
 ROLES = {"data": "file", "pairs": "pairs", "limits": "curve", "current": "current"}
+# This option lists built-in names and inputs. Each input has the role "reference" and its place, from 1.
+REFERENCE = "reference"
 LEVEL = 0.90  # of confidence intervals, by default
 _OWN_LIMITS = re.compile(r"curve(-[FM])?\.json|limits\.csv|steps\.csv")
 _PACKAGES = ("pedref", "numpy", "scipy", "pandas", "statsmodels", "matplotlib")
@@ -58,6 +61,13 @@ class Run:
         }
         # A chart names a child, so the record does not keep it.
         options = {name: given for name, given in arguments.items() if name not in (*ROLES, "chart")}
+        if REFERENCE in options:
+            listed = options[REFERENCE]
+            listed = dict(enumerate(listed if isinstance(listed, list | tuple) else [listed], 1))
+            inputs |= {f"{REFERENCE}-{at}": each for at, each in listed.items() if not is_built_in(each)}
+            options[REFERENCE] = [
+                each if is_built_in(each) else f"{REFERENCE}-{at}" for at, each in listed.items()
+            ]
         return cls(command, json.loads(json.dumps(options, default=_listed)), inputs, shown_where)
 
 
@@ -82,11 +92,11 @@ def make_record(run: Run, report: Report, limits: Reference, draft: Path, folder
     for role, given in run.inputs.items():
         if is_path(given):
             path, read_already = Path(given), role in ("file", "pairs")
-            sums = {path.name: report.source.table.sha256} if read_already else checksums(path)
+            sums = {path.name: report.source.table.sha256} if read_already else checksums(path, role)
             inputs[role] = {"path": _relative(path, folder), "sha256": sums}
         else:
             path = _keep(given, draft / "private" / role)
-            inputs[role] = {"path": path.relative_to(draft).as_posix(), "sha256": checksums(path)}
+            inputs[role] = {"path": path.relative_to(draft).as_posix(), "sha256": checksums(path, role)}
     return settings(run) | {
         "inputs": inputs,
         "rows": {"used": len(report.source.ledger.used), "left out": report.source.ledger.left_out()},
@@ -98,6 +108,10 @@ def make_record(run: Run, report: Report, limits: Reference, draft: Path, folder
 
 def is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
+
+
+def is_built_in(reference: object) -> bool:
+    return isinstance(reference, str) and reference.lower() == "cdc"
 
 
 def check_destination(
@@ -241,8 +255,12 @@ def earlier_run(limits: object) -> dict[str, Any]:
     return record if path.is_dir() or path.name in record["files"] else {}
 
 
-def checksums(path: Path) -> dict[str, str]:
-    return {file.name: hashlib.sha256(read_bytes(file)).hexdigest() for file in curve_files(path)}
+def checksums(path: Path, role: str) -> dict[str, str]:
+    files = table_files(path) if role.startswith(REFERENCE) else curve_files(path)
+    folder = path if path.is_dir() else path.parent
+    return {
+        file.relative_to(folder).as_posix(): hashlib.sha256(read_bytes(file)).hexdigest() for file in files
+    }
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -1,6 +1,7 @@
 """Repeating a run from its record."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -34,8 +35,8 @@ def rerun(record: str | PathLike[str], *, input: Sequence[str | PathLike[str]] =
     recorded, arguments = records.read_record(path), {role: name for name, role in records.ROLES.items()}
     moved = [input] if isinstance(input, str | PathLike) else input
     try:
-        inputs = {
-            arguments[role]: _located(entry, path.parent, moved) for role, entry in recorded["inputs"].items()
+        found = {
+            role: _located(role, entry, path.parent, moved) for role, entry in recorded["inputs"].items()
         }
         analyse = getattr(study, _COMMANDS[_COMMANDS.index(recorded["command"])].replace("-", "_"))
         # A record says what to compute, and has no say in where anything is written.
@@ -44,6 +45,12 @@ def rerun(record: str | PathLike[str], *, input: Sequence[str | PathLike[str]] =
             for name, given in records.options_of(recorded, path.parent).items()
             if name not in (*records.ROLES, "out")
         }
+        if records.REFERENCE in options:
+            listed = options[records.REFERENCE]
+            options[records.REFERENCE] = [
+                each if records.is_built_in(each) else found.pop(each) for each in listed
+            ]
+        inputs = {arguments[role]: place for role, place in found.items()}
         again: Study = analyse(**options, **inputs)
     except InputError:
         raise
@@ -59,13 +66,15 @@ def rerun(record: str | PathLike[str], *, input: Sequence[str | PathLike[str]] =
     return replace(again, changed=changed, edited=records.edited_files(recorded, path.parent))
 
 
-def _located(entry: dict[str, Any], folder: Path, moved: Sequence[str | PathLike[str]]) -> Path:
+def _located(role: str, entry: dict[str, Any], folder: Path, moved: Sequence[str | PathLike[str]]) -> Path:
     """The input with the recorded checksum: where it was, beside the record, or among those named."""
     recorded = folder.resolve() / entry["path"]
     places = [*map(Path, moved), recorded, folder / recorded.name, Path(recorded.name)]
     for place in filter(lambda place: place.is_file() or place.is_dir(), places):
-        if list(records.checksums(place).values()) == list(entry["sha256"].values()):
-            return place
+        # A folder that was named for one input may hold nothing of another's kind.
+        with suppress(InputError):
+            if list(records.checksums(place, role).values()) == list(entry["sha256"].values()):
+                return place
     problem = "has changed since the run" if recorded.exists() else "is no longer where it was"
     raise InputError(
         f"{recorded.name} {problem}. Give the original, which has the recorded checksum, with "

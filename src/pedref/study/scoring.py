@@ -1,5 +1,6 @@
 """Each result's limits, centile, z-score and flag."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,15 @@ import pandas as pd
 from scipy.special import ndtr
 
 import pedref
-from pedref.curves import Curve
+from pedref.curves import Curve, DistributionCurve
 from pedref.errors import InputError, option
 from pedref.files.ledger import USED
 from pedref.files.references import Reference
 from pedref.files.results import Results
+from pedref.files.sizes import size_named
 from pedref.files.source import Data
-from pedref.files.text import map_cells, tidied, tidy
+from pedref.files.text import map_cells, tidied, tidy, words_of
+from pedref.growth.references import OTHER, SKEWED, GrowthTable, check_tails_agree
 from pedref.intervals import Interval
 from pedref.limits.reportable import FLAGS, HIGH, LOW, UNKNOWN
 from pedref.measurements.children import completed_unit
@@ -27,6 +30,11 @@ from pedref.study.children import FATES
 from pedref.study.outcome import Study, combined, command
 from pedref.study.progress import announce
 
+_RULES = {
+    "who": "Beyond 3 SD, z-scores were restricted as WHO restricts them.",
+    "cdc-bmi": "BMI above the 95th centile was scored by CDC's extended method.",
+}
+
 
 @command("score", inputs.RESULTS)
 def score(
@@ -35,10 +43,15 @@ def score(
     *,
     coverage: float | None = None,
     test: str | None = None,
+    tail_rule: str | None = None,
     chart: str | None = None,
     **reading: Any,
 ) -> Study:
     """Each result's limits, centile, z-score and flag: `pedref score`. Ages are taken as exact.
+
+    `limits` may also name a CDC reference: "cdc-height", "cdc-weight", "cdc-bmi" or "cdc-head". WHO's and
+    CDC's tables are scored by their own rules for the far tails; `tail_rule` sets that of any table of L, M
+    and S.
 
     Examples
     --------
@@ -47,7 +60,13 @@ def score(
     """
     source = inputs.open_source(data, reading | {"repeats": "all"})
     stated = inputs.read_limits(limits, coverage, test, source)
+    if tail_rule is not None:
+        stated = stated._replace(
+            limits={sex: _with_rule(each, tail_rule) for sex, each in stated.limits.items()}
+        )
     results, matched = inputs.results_with_limits(source, stated, exact_ages=True, ids=True)
+    if tail_rule is None and stated.tabled:
+        _check_tails(results, matched)
     announce(f"Scoring {len(source.ledger.used):,} results...")
     whole = _read_for_scoring(results)
     scores = pd.concat([_scores(matched[sex], rows, stated.coverage) for sex, rows in results.by_sex()])
@@ -56,6 +75,10 @@ def score(
     table = _lines(results, scores)
     summary = counts.rename_axis("flag").reset_index(name="results")
     unknown = f" Cannot tell: {counts[UNKNOWN]:,}." if counts[UNKNOWN] else ""
+    rules = sorted(
+        {_RULES[rule] for each in matched.values() if (rule := getattr(each, "tail_rule", None)) in _RULES}
+    )
+    source.said += rules
     report = Report(
         title=f"Scores for {wording.label(results.analyte, results.unit)}",
         source=source,
@@ -74,12 +97,39 @@ def score(
             f"Each result was compared with the limits of the central {100 * stated.coverage:g}% for the "
             "child's age and sex. A result equal to a limit is within it. Centiles and z-scores come from "
             "the saved curve, where it has them; for a result beyond a reporting limit they are bounds. No "
-            "curve was extrapolated."
+            "curve was extrapolated.",
+            *rules,
         ],
         private_columns=table[added],
         private_charts=[_patient_chart(chart, results, matched)] if chart else [],
     )
     return Study(report=report, verdict=verdict, limits=stated.limits, unit=stated.unit, run=stated.run)
+
+
+def _with_rule(reference: Curve | Interval, tail_rule: str) -> Curve:
+    if not isinstance(reference, DistributionCurve) or reference.method != "published":
+        raise InputError(f"{option('tail_rule')} is for a published table of L, M and S; leave it out.")
+    return replace(reference, tail_rule=tail_rule)
+
+
+def _check_tails(results: Results, limits: Reference) -> None:
+    """A table of weight or BMI from an unknown publisher may or may not be meant for WHO's rule."""
+    size = size_named(results.analyte)
+    called_so = (
+        results.unit == "kg" or "bmi" in words_of(results.analyte) or (size and size.measure == "weight")
+    )
+    for sex, rows in results.by_sex():
+        curve = limits[sex]
+        if isinstance(curve, DistributionCurve) and curve.method == "published":
+            ages = np.linspace(*curve.age_range, 200)
+            each = curve.distribution(ages)
+            table = GrowthTable(ages, each.L, each.M, each.S).identified()
+            if (
+                table.publisher == OTHER
+                and curve.tail_rule == "model"
+                and (called_so or table.indicator in SKEWED)
+            ):
+                check_tails_agree(curve.distribution(rows.age), rows.value.to_numpy(), "L, M and S")
 
 
 def _read_for_scoring(results: Results) -> str | None:

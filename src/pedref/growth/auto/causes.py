@@ -43,8 +43,11 @@ _SLIPS = (
 )
 _FACTORS = np.array([[slip.factor for slip in slips] for slips in _SLIPS])
 _PLACES = np.array([10, 1, 0.1])  # the digit in this place changes places with the one to its left
-# Misreadings cluster around these sizes, up or down: cm of height, and shares of weight.
-_MISREADINGS = np.array([[3.5, 8, 20], [0.1, 0.22, 0.55]])
+# Misreadings cluster around these sizes, up or down: cm of height or head size, and shares of weight.
+MISREADINGS = {
+    name: np.array([sizes, [0.1, 0.22, 0.55]])
+    for name, sizes in {"height": [3.5, 8, 20], "head": [2, 4, 9]}.items()
+}
 _ANY_VALUE = 1 / 10  # spread evenly over a range of e**10
 
 # One column for each cause: the slips, the digits, the misreadings, another child's value, and anything.
@@ -71,14 +74,20 @@ def corrections(measure: Indices, value: Floats) -> Floats:
 
 
 def densities(
-    measure: Indices, value: Floats, expected: Floats, variance: Floats, median: Floats, population: Floats
+    misreadings: Floats,
+    measure: Indices,
+    value: Floats,
+    expected: Floats,
+    variance: Floats,
+    median: Floats,
+    population: Floats,
 ) -> Floats:
     """The density of each value under each cause. `median` and `population` describe other children."""
     true = corrections(measure, value)
     value, expected, variance = value[:, None], expected[:, None], variance[:, None]
     named = normal(np.log(true) - expected, variance) * (true != value)
     named[:, -len(_PLACES) :] *= value / true[:, -len(_PLACES) :]  # a shift of the value, not of its log
-    size = _MISREADINGS[measure] / np.where(measure[:, None] == 0, np.exp(median[:, None]), 1)
+    size = misreadings[measure] / np.where(measure[:, None] == 0, np.exp(median[:, None]), 1)
     miss, blur = np.log(value) - expected, variance + (0.4 * size) ** 2
     misread = (normal(miss - size, blur) + normal(miss + size, blur)) / 2
     another = normal(np.log(value) - median[:, None], 2 * population[:, None])

@@ -11,28 +11,27 @@ import numpy as np
 import pandas as pd
 
 from pedref.growth import cdc
-from pedref.growth.auto import causes, shapes
+from pedref.growth.auto import causes, repeats, shapes
 from pedref.growth.auto.model import Model, Values
 from pedref.growth.auto.search import Search, Verdicts, batches, gross_errors, shares
-from pedref.growth.records import MEASURES
 from pedref.inputs import Floats
 
 _ROUNDS = 6
 _SAMPLE = (10_000, 60_000)  # the fewest and most values to learn from; between them, a tenth of the file
 # The starting values count as this many values, children and degrees of freedom.
 _PRIOR_VALUES, _PRIOR_CHILDREN, _PRIOR_FREEDOM = 500, 50, 2.0
-_ROUGH_SHARE, _CARRIED_RATE, _STEP, _TOGETHER = 0.03, 0.05, 0.1, 2.0
+_ROUGH_SHARE, _TOGETHER = 0.03, 2.0
 _LEAST_SPREAD = 0.03  # as a share of the starting value
 
 
 @cache
-def reference_median() -> Floats:
-    sexes = [np.full(len(shapes.KNOTS), male) for male in (False, True)]
-    return np.log([[cdc.value_at(measure, male, shapes.KNOTS) for male in sexes] for measure in MEASURES])
+def reference_median(length: str) -> Floats:
+    male = np.array([[False], [True]])
+    return np.log([cdc.typical(measure, male, shapes.KNOTS) for measure in (length, "weight")])
 
 
-def estimate(values: Values) -> Model:
-    model = starting_model(values)
+def estimate(values: Values, length: str) -> Model:
+    model = starting_model(length)
     if not len(values):
         return model
     values = _sample(values)
@@ -41,45 +40,42 @@ def estimate(values: Values) -> Model:
     basis = shapes.spline(np.eye(len(shapes.KNOTS)))(shapes.stretch(values.age))
     basis = np.hstack([basis * (values.measure == measure)[:, None] for measure in (0, 1)])
     log_median = model.log_median(values)
-    verdicts = Verdicts.starting(gross_errors(values, log_median))
+    gross = gross_errors(values, log_median) | values.repeated
+    model, verdicts = repeats.with_rounding(model, values.take(~gross)), Verdicts.starting(gross)
+    # Keeping all likely repeats would understate the noise, and keeping none would overstate it. So while
+    # learning, each is kept with the chance that it is honest.
+    luck = np.random.default_rng(0).logistic(size=len(values))
     # Begin leniently: noise that is taken for errors at the start would never be learnt.
     model = replace(model, spreads=1.5 * model.spreads)
     for done in range(_ROUNDS):
-        searches = [Search(batch, model, log_median, verdicts.wrong) for batch in layout]
+        needed = repeats.density_needed(model, values) + luck
+        searches = [Search(batch, model, log_median, verdicts.wrong, needed) for batch in layout]
         for search in searches:
             search.run(verdicts)
+        if done == 2:  # errors, which are now known, hide the step
+            model = repeats.with_rounding(model, values.take(~verdicts.wrong & ~values.repeated))
         if done >= 2:
             model = _with_error_rates(model, values, verdicts, log_median)
+            model = repeats.with_copying(model, values, verdicts.honest)
         model = replace(model, median=_fit_median(model, searches, basis))
         log_median = model.log_median(values)
         model = _with_spreads(model, searches, log_median)
     return model
 
 
-def starting_model(values: Values) -> Model:
-    each = [values.take(values.measure == measure) for measure in (0, 1)]
+def starting_model(length: str) -> Model:
+    overall = {"step": np.full(2, repeats.STEP), "carried_rate": np.full(2, repeats.CARRIED_RATE)}
     return Model(
-        median=reference_median(),
-        spreads=shapes.START,
+        median=reference_median(length),
+        spreads=shapes.STARTS[length],
         kind_shares=shapes.KIND_SHARES,
         error_rates=causes.START_RATES,
         rough_share=np.full(2, _ROUGH_SHARE),
-        carried_rate=np.full(2, _CARRIED_RATE),
-        step=np.array([_rounding_step(part.value[~part.repeated]) for part in each]),
         together=np.array(_TOGETHER),
+        length=length,
+        **overall,
+        **repeats.plain(**overall),
     )
-
-
-def _rounding_step(value: Floats, reach: float = 2.5) -> float:
-    """The step that explains how often values coincide. It also captures a liking for round numbers."""
-    distinct, count = np.unique(value, return_counts=True)
-    running = np.append(0, np.cumsum(count))
-    near = (
-        running[np.searchsorted(distinct, distinct + reach)]
-        - running[np.searchsorted(distinct, distinct - reach)]
-    )
-    equal_pairs, near_pairs = count @ (count - 1), count @ (near - 1)
-    return (2 * reach * equal_pairs + 100 * _STEP) / (near_pairs + 100)
 
 
 def _sample(values: Values) -> Values:
@@ -94,8 +90,8 @@ def _rough_offset(values: Values, model: Model) -> Floats:
     """The median distance from the reference in a few age bands, which errors cannot drag."""
     table = pd.DataFrame({"score": np.log(values.value) - model.log_median(values), "child": values.child})
     table["time"] = shapes.stretch(values.age)
-    offset = np.zeros_like(model.median)
-    for measure, part in table.groupby(values.measure):
+    offset, possible = np.zeros_like(model.median), ~values.impossible
+    for measure, part in table[possible].groupby(values.measure[possible]):
         bands = part.groupby(part["time"] // 3)
         children = bands["child"].nunique()
         shrunk = bands["score"].median() * children**2 / (children**2 + 25)
@@ -119,7 +115,7 @@ def _fit_median(model: Model, searches: list[Search], basis: Floats) -> Floats:
     """Generalised least squares. The unknowns run over sex, then measure, then knot."""
     size = basis.shape[1]
     information = _offset_precision().copy()
-    gradient = -information @ (model.median - reference_median()).swapaxes(0, 1).ravel()
+    gradient = -information @ (model.median - reference_median(model.length)).swapaxes(0, 1).ravel()
     for search in searches:
         kind = shares(search.evidence)
         design = basis[search.batch.index]
@@ -153,11 +149,11 @@ def _with_spreads(model: Model, searches: list[Search], log_median: Floats) -> M
             each = np.einsum("kw,kwi->wi", noise, diagonal) * search.noise_scale
             total[shapes.NOISE] += np.einsum("wi,wis->s", each, batch.noise_stages)
     explained, freedom = np.maximum(sums * model.spreads**2, 1e-12)
-    log_spread = np.log(model.spreads / shapes.START)
+    log_spread = np.log(model.spreads / model.start)
     log_spread += (freedom * np.log(explained / freedom) / 2 - _PRIOR_FREEDOM * log_spread) / (
         freedom + _PRIOR_FREEDOM
     )
-    spreads = shapes.START * np.maximum(np.exp(log_spread), _LEAST_SPREAD)
+    spreads = model.start * np.maximum(np.exp(log_spread), _LEAST_SPREAD)
     return replace(model, spreads=spreads, kind_shares=kinds / kinds.sum())
 
 
@@ -166,8 +162,8 @@ def _with_error_rates(model: Model, values: Values, verdicts: Verdicts, log_medi
     measure = values.measure
     rates = model.error_rates[measure]
     inputs = (measure, values.value, verdicts.expected, verdicts.variance, log_median, verdicts.population)
-    chances = rates * causes.densities(*inputs)
-    honest = np.exp(verdicts.honest) * (1 - rates.sum(1))
+    chances = model.error_chances(*inputs)
+    honest = np.exp(verdicts.honest) * (1 - rates.sum(1)) * ~values.impossible
     total = honest + chances.sum(1)
     chances, honest = chances / total[:, None], honest / total
 
@@ -179,20 +175,9 @@ def _with_error_rates(model: Model, values: Values, verdicts: Verdicts, log_medi
         fresh @ honest + _PRIOR_VALUES
     )
 
-    copies = values.repeated * (1 - honest_repeat_chance(model, values, verdicts))
-    later = np.bincount(measure, values.age > values.age[values.first][values.group], 2)
-    carried = (np.bincount(measure, copies, 2) + 20 * _CARRIED_RATE) / (later + 20)
-
-    unnamed = verdicts.wrong & (chances[:, causes.NAMED :].sum(1) > 0.5)
+    unnamed = verdicts.wrong & ~values.repeated & (chances[:, causes.NAMED :].sum(1) > 0.5)
     heights = np.flatnonzero(values.partner == 1)
     height, weight = unnamed[heights], unnamed[heights + 1]
     by_chance = height.sum() * weight.sum() / max(len(heights), 1)
     together = np.array(max(1, ((height & weight).sum() + _TOGETHER) / (by_chance + 1)))
-    return replace(model, error_rates=error_rates, rough_share=rough, carried_rate=carried, together=together)
-
-
-def honest_repeat_chance(model: Model, values: Values, verdicts: Verdicts) -> Floats:
-    """The chance that a value equal to the last visit's was measured afresh and came out the same."""
-    carried = model.carried_rate[values.measure]
-    coincidence = np.minimum(np.exp(verdicts.honest) * model.step[values.measure] / values.value, 1)
-    return (1 - carried) * coincidence / ((1 - carried) * coincidence + carried)
+    return replace(model, error_rates=error_rates, rough_share=rough, together=together)

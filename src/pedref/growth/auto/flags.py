@@ -1,72 +1,85 @@
 """Turn the search's verdicts into flags, named causes and suggested values."""
 
-from dataclasses import fields
-
 import numpy as np
 
+from pedref.growth import possible
 from pedref.growth.auto import causes
-from pedref.growth.auto.estimate import estimate, honest_repeat_chance
+from pedref.growth.auto.estimate import estimate, starting_model
+from pedref.growth.auto.gathering import gather
 from pedref.growth.auto.model import Model, Values
 from pedref.growth.auto.search import Verdicts, judge
 from pedref.growth.auto.settings import GrowthSettings
-from pedref.growth.records import CARRIED, IMPOSSIBLE, MEASURES, OK, SAME_DAY, SWAPPED, Flags, Records, Series
+from pedref.growth.records import (
+    CARRIED,
+    HEAD,
+    IMPOSSIBLE,
+    MEASURES,
+    OK,
+    SAME_DAY,
+    SWAPPED,
+    Flags,
+    Records,
+)
 from pedref.inputs import Floats, Indices
 
 TOO_HIGH, TOO_LOW, DECREASE = "too high", "too low", "decrease"
+IMPOSSIBLE_BMI = "impossible BMI"
 
 _SWAP_RATE = 1e-3
 _SURE_ENOUGH = 0.7  # the share of the evidence that a cause needs before it is named
-# A repeat adds little that the last visit did not say, so it is kept only when it is very likely honest.
-# Under coarse rounding honest repeats are a large part of the file, and too many to lose.
-_KEEP_REPEAT, _KEEP_COARSE_REPEAT, _COARSE_STEP = 0.9, 0.7, 0.3
 # A fall in height is never growth once it exceeds both this many cm and this many SDs of a difference.
 _FALL_CM, _FALL_SDS = 3.0, 4.0
-_POSSIBLE = (1e-6, 1e9)  # wider than any slip of units; keeps the arithmetic finite
+# A height goes with a weight if they are this close: some years, and a share of the age.
+_NEAR_YEARS, _NEAR_SHARE = 0.02, 0.05
 
 
 def clean(
     records: Records, *, settings: GrowthSettings | str | None = None
 ) -> tuple[GrowthSettings, dict[str, Floats]]:
     """Fill in the flags. Returns the settings that were used, and the suggested values by measure."""
-    values = _gather(records)
-    if settings is None:
-        settings = GrowthSettings.learnt(estimate(values), values)
-    elif not isinstance(settings, GrowthSettings):
+    if settings is not None and not isinstance(settings, GrowthSettings):
         settings = GrowthSettings.from_json(settings)
-    model = settings.model
+    # Head size is judged by itself, in the place of height.
+    groups: list[tuple[str, ...]] = [
+        names for names in (MEASURES, (HEAD,)) if not records.series.keys().isdisjoint(names)
+    ]
+    gathered = {names: gather(records, names) for names in groups}
+    if settings is None:
+        models = {names[0]: estimate(values, names[0]) for names, values in gathered.items()}
+        settings = GrowthSettings.learnt(models, gathered)
+    suggestions: dict[str, Floats] = {}
+    for names, values in gathered.items():
+        model = settings.model if names == MEASURES else settings.head_model or starting_model(HEAD)
+        suggestions |= _flag(records, names, values, model)
+    return settings, suggestions
+
+
+def _flag(records: Records, names: tuple[str, ...], values: Values, model: Model) -> dict[str, Floats]:
     verdicts = judge(values, model)
     flag, suggested = _name_errors(values, model, verdicts)
-    needed = np.where(model.step > _COARSE_STEP, _KEEP_COARSE_REPEAT, _KEEP_REPEAT)[values.measure]
-    flag[values.repeated & (honest_repeat_chance(model, values, verdicts) < needed)] = CARRIED
     flag[_impossible_falls(values, model, verdicts, flag)] = DECREASE
+    flag[_impossible_builds(values, model, verdicts, flag)] = IMPOSSIBLE_BMI
     misfit = np.abs(np.log(values.value) - verdicts.expected)
     suggestions = {}
-    for measure, flags in records.flags.items():
-        own = values.measure == MEASURES.index(measure)
+    for measure in [name for name in names if name in records.flags]:
+        own, flags = values.measure == names.index(measure), records.flags[measure]
         flags[values.row[own]] = flag[own]
+        _pass_flags_to_copies(flags, values.take(own & (flag == CARRIED)))
         kept = own & (flag == OK)
         flags[values.row[kept][~values.take(kept).best_of_visit(misfit[kept])]] = SAME_DAY
         suggestions[measure] = np.full(len(flags), np.nan)
         suggestions[measure][values.row[own]] = suggested[own]
-    return settings, suggestions
+    return suggestions
 
 
-def _gather(records: Records) -> Values:
-    """Flag impossible values and exact duplicates, and merge the rest of both measures."""
-    parts = []
-    for measure, series in records.series.items():
-        flags = records.flags[measure]
-        possible = (series.value > _POSSIBLE[0]) & (series.value < _POSSIBLE[1])
-        flags[series.row[~possible]] = IMPOSSIBLE
-        series = series.take(possible)
-        series = series.take(np.lexsort((series.value, series.visit)))
-        duplicate = (series.value == series.before(series.value)) & (series.age == series.before(series.age))
-        flags[series.row[duplicate]] = SAME_DAY
-        series = series.take(~duplicate)
-        columns = [getattr(series, field.name) for field in fields(Series)]
-        parts.append([*columns, np.full(len(series), MEASURES.index(measure)), series.repeats_last_visit()])
-    values = Values(*map(np.concatenate, zip(*parts, strict=True)))
-    return values.take(np.lexsort((values.row, values.age, values.child)))
+def _pass_flags_to_copies(flags: Flags, copies: Values) -> None:
+    """A copy of an error is that error again, which is graver than being stale."""
+    origin = np.arange(len(flags))
+    origin[copies.row] = copies.source
+    while (origin != (further := origin[origin])).any():
+        origin = further
+    inherited = flags[origin[copies.row]]
+    flags[copies.row] = np.where(inherited == OK, CARRIED, inherited)
 
 
 def _impossible_falls(values: Values, model: Model, verdicts: Verdicts, flag: Flags) -> Indices:
@@ -86,24 +99,44 @@ def _impossible_falls(values: Values, model: Model, verdicts: Verdicts, flag: Fl
     return np.concatenate(found)
 
 
+def _impossible_builds(values: Values, model: Model, verdicts: Verdicts, flag: Flags) -> Indices:
+    """Kept heights and weights that cannot both be right.
+
+    The one further from the population is blamed, and the other too if it is at least half as far.
+    """
+    heights, weights = (np.flatnonzero((values.measure == measure) & (flag == OK)) for measure in (0, 1))
+    if not len(heights) or not len(weights):
+        return np.empty(0, dtype=int)
+    when = values.child * 1000.0 + values.age  # no two children are near
+    pairs = np.hstack(
+        [[_nearest(when, heights, weights), weights], [heights, _nearest(when, weights, heights)]]
+    )
+    near = np.abs(np.subtract(*when[pairs])) <= _NEAR_YEARS + _NEAR_SHARE * values.age[pairs[0]]
+    pairs = pairs[:, near & ~possible.go_together(*values.value[pairs])]
+    odd = values.take(pairs.ravel())
+    distance = np.abs(np.log(odd.value) - model.log_median(odd)).reshape(2, -1)
+    distance /= np.sqrt(verdicts.population[pairs])
+    return pairs[distance >= distance.max(0) / 2]
+
+
+def _nearest(when: Floats, among: Indices, wanted: Indices) -> Indices:
+    return among[np.searchsorted((when[among][1:] + when[among][:-1]) / 2, when[wanted])]
+
+
 def _name_errors(values: Values, model: Model, verdicts: Verdicts) -> tuple[Flags, Floats]:
     flag, suggested = np.full(len(values), OK, dtype=object), np.full(len(values), np.nan)
-    at = np.flatnonzero(verdicts.wrong)
+    flag[verdicts.wrong & values.repeated] = CARRIED
+    at = np.flatnonzero(verdicts.wrong & ~values.repeated | values.impossible)
     wrong, expected, variance = values.take(at), verdicts.expected[at], verdicts.variance[at]
-    inputs = (
-        wrong.measure,
-        wrong.value,
-        expected,
-        variance,
-        model.log_median(wrong),
-        verdicts.population[at],
+    chances = model.error_chances(
+        wrong.measure, wrong.value, expected, variance, model.log_median(wrong), verdicts.population[at]
     )
-    chances = model.error_rates[wrong.measure] * causes.densities(*inputs)
     total = chances.sum(1)
     best, each = chances[:, : causes.NAMED].argmax(1), np.arange(len(at))
     named = chances[each, best] > _SURE_ENOUGH * total
     direction = np.where(np.log(wrong.value) > expected, TOO_HIGH, TOO_LOW)
-    flag[at] = np.where(named, causes.FLAGS[wrong.measure, best], direction)
+    unnamed = np.where(wrong.impossible, IMPOSSIBLE, direction)
+    flag[at] = np.where(named, causes.FLAGS[wrong.measure, best], unnamed)
     suggested[at[named]] = causes.corrections(wrong.measure, wrong.value)[each, best][named].round(2)
 
     other = each + wrong.partner

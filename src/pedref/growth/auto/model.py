@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pedref.growth.auto import shapes
+from pedref.growth.auto import causes, shapes
 from pedref.growth.records import Series
 from pedref.inputs import Floats, Indices, Mask
 
@@ -15,7 +15,15 @@ class Values(Series):
     """Heights and weights together. The two values of one row are neighbours."""
 
     measure: Indices
-    repeated: Mask  # equal to the last visit's, so of no use in tracing the curve
+    source: Indices  # the row of an equal value at the measure's last visit, or -1
+    follows_repeat: Mask  # the last visit's value was itself a repeat
+    gap: Floats  # years since the measure's last visit, or NaN
+    impossible: Mask
+    blur: Floats  # the SD of the log that comes of not knowing the exact age
+
+    @cached_property
+    def repeated(self) -> Mask:
+        return self.source >= 0
 
     @cached_property
     def partner(self) -> Indices:
@@ -32,9 +40,22 @@ class Model:
     kind_shares: Floats
     error_rates: Floats  # by measure and cause
     rough_share: Floats  # of honest values that were measured less well than the rest
-    carried_rate: Floats
-    step: Floats  # the rounding, in cm or kg
+    carried_rate: Floats  # over the whole file
+    copying: Floats  # its log odds, and the effect of each circumstance
+    step: Floats  # the rounding over the whole file, in cm or kg
+    steps: Floats  # and in each band of age
+    heaps: Floats  # by band of age, the shares of values that are rounded further, to each round size
     together: Floats  # how many times likelier an error is when the row's other value is wrong
+    length: str = "height"  # what measure 0 is: "height" or "head"
+
+    @property
+    def start(self) -> Floats:
+        return shapes.STARTS[self.length]
+
+    def error_chances(self, measure: Indices, *described: Floats) -> Floats:
+        """The rate of each cause times the value's density under it; see `causes.densities`."""
+        densities = causes.densities(causes.MISREADINGS[self.length], measure, *described)
+        return self.error_rates[measure] * densities
 
     def noise(self, measure: str, age: Floats) -> Floats:
         """The SD of measurement over all children: in cm for height, and as a share for weight."""

@@ -1,7 +1,8 @@
 """Find the most probable set of errors in each child's values.
 
 Each value is compared with what the child's other kept values predict. The clearest error is set aside, or
-the clearest honest value taken back, until neither is left. Children of similar length share one batch.
+the clearest honest value taken back, until neither is left. A repeat of the last visit's value starts out as
+a copy, and is taken back like any other. Children of similar length share one batch.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from pedref.growth.auto import causes, shapes
+from pedref.growth.auto import repeats, shapes
 from pedref.growth.auto.causes import log_normal
 from pedref.growth.auto.model import Model, Values
 from pedref.inputs import Floats, Indices, Mask
@@ -25,6 +26,7 @@ _WINDOW, _OVERLAP = 128, 20
 _BATCH_CELLS = 200_000
 # Distances in log height and log weight beyond which a value starts out as an error.
 _FROM_POPULATION, _FROM_CHILD = np.array([0.5, 1.6]), np.array([0.25, 0.55])
+_EARLIEST = 2.0  # a baby may be smaller still, by this many SDs of being born early
 _PLAINLY_HONEST = 1.8  # SDs from the prediction, within which no cause need be weighed
 
 
@@ -52,7 +54,8 @@ class Batch:
         self.index = start[:, None] + np.minimum(place, size[:, None] - 1)
         real = place < size[:, None]
         self.judged = (self.index >= judged[:, :1]) & (self.index < judged[:, 1:]) & real
-        self.usable = real & ~values.repeated[self.index]
+        self.usable = real & ~values.impossible[self.index]
+        self.repeated, self.blur = values.repeated[self.index], values.blur[self.index]
         self.partner = (place + values.partner[self.index]).clip(0, size[:, None] - 1)
         self.measure, self.value = values.measure[self.index], values.value[self.index]
         self.male, self.age = values.male[start], values.age[self.index]
@@ -88,13 +91,14 @@ def batches(values: Values) -> Iterator[Batch]:
 class Search:
     """The state of one batch. Arrays run over kind of child (where it matters), window and value."""
 
-    def __init__(self, batch: Batch, model: Model, log_median: Floats, wrong: Mask) -> None:
+    def __init__(self, batch: Batch, model: Model, log_median: Floats, wrong: Mask, needed: Floats) -> None:
+        """`needed` is the log density at which a repeat is taken for honest."""
         self.batch, self.model = batch, model
-        self.median = log_median[batch.index]
-        self.wrong = wrong[batch.index] & batch.usable
+        self.median, self.needed = log_median[batch.index], needed[batch.index]
+        self.wrong = wrong[batch.index] | ~batch.usable
         covariance = self._covariance()
         self.population = np.einsum("wii->wi", covariance[0]).copy()
-        np.einsum("kwii->kwi", covariance)[...] += _ASIDE * (self.wrong | ~batch.usable)
+        np.einsum("kwii->kwi", covariance)[...] += _ASIDE * self.wrong
         self.precision, half_log_determinant = _invert(covariance)
         score = np.log(batch.value) - self.median
         self.pull = (self.precision @ score[..., None])[..., 0]
@@ -109,15 +113,19 @@ class Search:
         drift += batch.swings * variances[shapes.SWING][batch.measure][..., None]
         covariance = np.multiply.outer(shapes.KIND_DRIFT, drift)
         covariance[-1] += (batch.shapes * far) @ batch.shapes.mT
-        preterm = shapes.preterm(batch.measure, batch.age)
-        covariance[1:] += preterm[:, :, None] * preterm[:, None, :]
+        for first_kind, shape in ((1, shapes.preterm), (-1, shapes.very_preterm)):
+            early = shape(batch.measure, batch.age)
+            covariance[first_kind:] += early[:, :, None] * early[:, None, :]
+        if batch.blur.any():  # the two values of a row share their age
+            same_age = batch.age[:, :, None] == batch.age[:, None, :]
+            covariance += same_age * batch.blur[:, :, None] * batch.blur[:, None, :]
         squared_size = np.exp(2 * self.median)
         self.noise_scale = np.where(batch.measure == 0, 1 / squared_size, 1)  # noise in height is in cm
         noise = batch.noise_stages @ variances[shapes.NOISE] * self.noise_scale
-        rounding = self.model.step[batch.measure] ** 2 / 12 / squared_size
+        rounding = repeats.rounding_variance(self.model, batch.measure, batch.age) / squared_size
         diagonal = np.einsum("kwii->kwi", covariance)
         diagonal += np.multiply.outer(shapes.KIND_NOISE, noise) + rounding
-        diagonal[-1] += batch.noise_stages @ shapes.START[shapes.NOISE] ** 2 * self.noise_scale
+        diagonal[-1] += batch.noise_stages @ self.model.start[shapes.NOISE] ** 2 * self.noise_scale
         return covariance
 
     def run(self, verdicts: Verdicts) -> None:
@@ -142,7 +150,7 @@ class Search:
         measure, value = batch.measure[active], batch.value[active]
         total = 1 / np.einsum("kwii->kwi", self.precision)[:, active]
         miss = self.pull[:, active] * total
-        variance = total - _ASIDE * (wrong | ~batch.usable[active])
+        variance = total - _ASIDE * wrong
         kind = shares(self.evidence[:, active, None] - log_normal(miss, total))
 
         share = model.rough_share[measure]
@@ -155,13 +163,15 @@ class Search:
         variance = (kind * (variance + (miss - mean_miss) ** 2)).sum(0)
         expected, population = np.log(value) - mean_miss, self.population[active]
 
-        odds = np.full(wrong.shape, -10.0)
-        doubt = batch.usable[active] & (mean_miss**2 > _PLAINLY_HONEST**2 * variance)
+        repeated = batch.repeated[active]
+        odds = np.where(repeated, self.needed[active] - honest, -10.0)
+        doubt = batch.usable[active] & ~repeated & (mean_miss**2 > _PLAINLY_HONEST**2 * variance)
         inputs = (measure, value, expected, variance, self.median[active], population)
-        rates = model.error_rates[measure[doubt]]
-        error = (rates * causes.densities(*(array[doubt] for array in inputs))).sum(1) / (1 - rates.sum(1))
+        error = model.error_chances(*(array[doubt] for array in inputs)).sum(1)
+        error /= 1 - model.error_rates.sum(1)[measure[doubt]]
         partner = batch.partner[active]
-        partner_wrong = np.take_along_axis(wrong, partner, 1) & (partner != np.arange(wrong.shape[1]))
+        partner_wrong = np.take_along_axis(wrong & ~repeated, partner, 1)
+        partner_wrong &= partner != np.arange(wrong.shape[1])
         odds[doubt] = np.log(error * model.together ** partner_wrong[doubt]) - honest[doubt]
         return Verdicts(wrong, expected, variance, population, honest, np.exp(rough - honest)), odds
 
@@ -203,10 +213,10 @@ def shares(logs: Floats) -> Floats:
 def judge(values: Values, model: Model) -> Verdicts:
     """Search every child's values."""
     log_median = model.log_median(values)
-    start = gross_errors(values, log_median)
+    start, needed = gross_errors(values, log_median) | values.repeated, repeats.density_needed(model, values)
     verdicts = Verdicts.starting(start)
     for batch in batches(values):
-        Search(batch, model, log_median, start).run(verdicts)
+        Search(batch, model, log_median, start, needed).run(verdicts)
     return verdicts
 
 
@@ -215,12 +225,13 @@ def gross_errors(values: Values, log_median: Floats) -> Mask:
 
     Several errors in a row vouch for each other, so they are set aside together, as far from the rest.
     """
-    score = np.log(values.value) - log_median
-    gross = np.abs(score) > _FROM_POPULATION[values.measure]
+    score, early = np.log(values.value) - log_median, _EARLIEST * shapes.preterm(values.measure, values.age)
+    gross = values.impossible | (np.maximum(score, -score - early) > _FROM_POPULATION[values.measure])
     for measure in (0, 1):
         own = (values.measure == measure) & ~gross
         usual = pd.Series(np.where(own & ~values.repeated, score, np.nan)).groupby(values.group)
         # The middle of the child's values, erring towards the population's.
         centre = np.clip(0, usual.quantile(0.3, "lower").to_numpy(), usual.quantile(0.7, "higher").to_numpy())
-        gross |= own & (np.abs(score - centre[values.group]) > _FROM_CHILD[measure])
+        apart = score - centre[values.group]
+        gross |= own & (np.maximum(apart, -apart - early) > _FROM_CHILD[measure])
     return gross

@@ -2,8 +2,8 @@
 
 A child's curve is a random sum of smooth shapes: a constant level, and bumps of three widths. Some move
 height, some weight and some both. On top come brief swings and measurement noise. The SD of each source
-varies with age, and together these SDs are the model's `spreads`. Measure 0 is height and 1 is weight;
-sex 0 is female and 1 is male.
+varies with age, and together these SDs are the model's `spreads`. Measure 0 is height (or head size)
+and 1 is weight; sex 0 is female and 1 is male.
 """
 
 from functools import cache
@@ -42,6 +42,10 @@ SOURCES = {name: slice(end - len(_START[name]), end) for name, end in zip(_START
 SWING = slice(SOURCES["height", "swing"].start, SOURCES["weight", "swing"].stop)
 NOISE = slice(SWING.stop, len(START))
 
+# A tape round the head errs less than a length does.
+STARTS = {"height": START, "head": START.copy()}
+STARTS["head"][SOURCES["height", "noise"]] = 0.4
+
 SWING_YEARS = 0.2
 _WIDTHS = {"slow": 5.0, "medium": 1.7, "fast": 0.6}  # on the clock below
 _LOADINGS = {"height": (1, 0), "weight": (0, 1), "both": (1, 2.5)}  # 1% taller is about 2.5% heavier
@@ -79,6 +83,11 @@ def spline(at_knots: Floats) -> CubicSpline:
 def preterm(measure: Indices, age: Floats) -> Floats:
     """One SD of being born early: small at first, and caught up by two years. Not for the first kind."""
     return 0.18 * np.where(measure == 0, 1, 3.5) * np.exp(-age / 0.4)
+
+
+def very_preterm(measure: Indices, age: Floats) -> Floats:
+    """The smallest babies fall further behind in their first weeks. For the last kind alone."""
+    return 0.04 * np.where(measure == 0, 1, 4.5) * np.exp(-age / 0.08)
 
 
 def grid_rows(measure: Indices, male: Mask, age: Floats) -> Indices:
