@@ -1,13 +1,15 @@
-"""Accuracy and speed of the growth cleaners. All data are simulated, except the Berkeley heights.
+"""Accuracy and speed of the growth cleaners. All data are simulated, except the Berkeley and CONTENT children.
 
 python bench/growth.py            all of the following
 python bench/growth.py study      Harrall's Monte Carlo, beside the published table (--sets per cell)
 python bench/growth.py accuracy   wrong decisions on varied records; errors caught and named, by kind
 python bench/growth.py peer       time and agreement beside growthcleanr (needs Rscript with it)
+python bench/growth.py real       the CONTENT children (needs R's refund too); --who FOLDER adds z-scores
 python bench/growth.py scale      time and memory on large and awkward tables
 """
 
 import argparse
+import io
 import itertools
 import shutil
 import subprocess
@@ -19,9 +21,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pedref.growth import METHODS, clean_growth
+from pedref.files import read_growth_tables
+from pedref.growth import METHODS, clean_growth, growth_zscores
 from pedref.simulate.growth import growth_records
-from pedref.simulate.growth_errors import add_record_errors, score_cleaning
+from pedref.simulate.growth_errors import ERROR_RATES, add_record_errors, score_cleaning
+from pedref.simulate.growth_monitoring import monitoring_records
 from pedref.simulate.growth_study import AS_IN_STUDY, DIRT, POPULATIONS, PUBLISHED, harrall_study
 
 HERE = Path(__file__).parent
@@ -43,6 +47,11 @@ SCENARIOS = {
 
 def records(seed, children=1000, **options):
     return add_record_errors(growth_records(children, rng=seed, **options), rng=seed + 1)
+
+
+def monthly(seed, children, copied):
+    rates = ERROR_RATES | {"carried forward": copied}
+    return add_record_errors(monitoring_records(children, rng=seed), rates=rates, rng=seed + 1)
 
 
 def study(sets):
@@ -75,10 +84,11 @@ def study(sets):
 
 def accuracy():
     frames = {name: records(1000 + 2 * i, **options) for i, (name, options) in enumerate(SCENARIOS.items())}
+    frames |= {f"monthly, {share:.0%} copied": monthly(1100, 1200, share) for share in (0, 0.06)}
     frames["Harrall's design"] = harrall_study(600, dirt="high", rng=1000)
     frames["Berkeley (real)"] = add_record_errors(pd.read_csv(HERE.parent / "data/berkeley.csv"), rng=1000)
     cleaned = {(name, m): clean_growth(frame, method=m) for name, frame in frames.items() for m in METHODS}
-    for ties in (False, True):
+    for ties in (True, False):
         wrong = {
             key: score_cleaning(each, ties=ties)["wrong per 100"].mean() for key, each in cleaned.items()
         }
@@ -124,34 +134,75 @@ def run_growthcleanr(frame, *arguments):
         return pd.read_csv(flags), seconds
 
 
+def has_r(package):
+    probe = ["Rscript", "-e", f"find.package('{package}')"]
+    found = shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
+    if not found:
+        print(f"Skipped: Rscript with {package} is not on PATH.")
+    return found
+
+
+def with_their_flags(frame, flags):
+    return frame.assign(**{f"{m}_flag": flags[m].replace("Include", "ok") for m in MEASURES})
+
+
 def peer():
-    probe = ["Rscript", "-e", "library(growthcleanr)"]
-    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
-        print("Skipped: Rscript with growthcleanr is not on PATH.")
+    if not has_r("growthcleanr"):
         return
     frames = {
         "small clinic": records(2000, 100, ages=(0, 19.9)),
         "clinic": records(2002, 2200, ages=(0, 19.9)),
+        "monthly": monthly(2004, 500, 0.06),
         "Harrall's design": harrall_study(1100, rng=2000),
     }
     rows = {}
     for name, frame in frames.items():
         flags, seconds = run_growthcleanr(frame)
-        theirs = frame.assign(**{f"{m}_flag": flags[m].replace("Include", "ok") for m in MEASURES})
-        rows[name, "growthcleanr"] = [
-            len(frame),
-            seconds,
-            1,
-            1,
-            score_cleaning(theirs, ties=False).iloc[:, 2].mean(),
-        ]
+        wrong = score_cleaning(with_their_flags(frame, flags))["wrong per 100"].mean()
+        rows[name, "growthcleanr"] = [len(frame), seconds, 1, 1, wrong]
         for method in METHODS:
             cleaned, ours = timed(frame, method)
             same = np.mean([(cleaned[f"{m}_flag"] == "ok") == (flags[m] == "Include") for m in MEASURES])
-            wrong = score_cleaning(cleaned, ties=False).iloc[:, 2].mean()
+            wrong = score_cleaning(cleaned)["wrong per 100"].mean()
             rows[name, method] = [len(frame), ours, seconds / ours, same, wrong]
     columns = ["visits", "CPU s", "times faster", "same decision", "wrong per 100"]
     print(pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows), columns).round(4).to_string())
+
+
+def real(who):
+    """Peruvian babies, measured every week or two. Their file has z-scores by WHO's standards."""
+    if not (has_r("refund") and has_r("growthcleanr")):
+        return
+    command = ["Rscript", "-e", "data(content, package = 'refund'); write.csv(content, stdout())"]
+    content = pd.read_csv(io.BytesIO(subprocess.run(command, check=True, capture_output=True).stdout))
+    visits = content[["id", "height"]].assign(
+        sex=np.where(content.ma1fe0 == 1, "M", "F"), age=content.agedays / 365.25, weight=content.weightkg
+    )
+    coarse, rows = visits.round({"weight": 1}), {}
+    frames = {
+        "as recorded": (visits, {}),
+        "to 0.1 kg": (coarse, {}),
+        "to 0.1 kg, errors added": (coarse, ERROR_RATES),
+    }
+    for name, (good, rates) in frames.items():
+        frame = add_record_errors(good, rates=rates, rng=4000)
+        both = {
+            "auto": clean_growth(frame),
+            "growthcleanr": with_their_flags(frame, run_growthcleanr(frame)[0]),
+        }
+        for method, cleaned in both.items():
+            same = (cleaned.groupby("id").weight.diff() == 0) & (cleaned.weight_error == "none")
+            wrong = score_cleaning(cleaned)["wrong per 100"].mean()
+            rows[name, method] = [len(frame), wrong, same.sum(), (cleaned.weight_flag[same] == "ok").sum()]
+    columns = ["visits", "wrong per 100", "honest repeats of weight", "kept"]
+    print(pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows), columns).round(2).to_string())
+    if who:
+        scored = growth_zscores(visits, read_growth_tables(who))
+        theirs = {"height": "zlen", "weight": "zwei", "bmi": "zbmi", "weight_for_height": "zwfl"}
+        apart = pd.concat((scored[f"{name}_z"] - content[other]).abs() for name, other in theirs.items())
+        print(
+            f"Of {apart.count():,} z-scores, {(apart > 0.01).sum()} differ by over 0.01, at most {apart.max():.3f}."
+        )
 
 
 def scale():
@@ -177,9 +228,16 @@ def scale():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    jobs = {"study": lambda: study(args.sets), "accuracy": accuracy, "peer": peer, "scale": scale}
+    jobs = {
+        "study": lambda: study(args.sets),
+        "accuracy": accuracy,
+        "peer": peer,
+        "real": lambda: real(args.who),
+        "scale": scale,
+    }
     parser.add_argument("job", nargs="?", choices=jobs)
     parser.add_argument("--sets", type=int, default=1000)
+    parser.add_argument("--who", help="a folder of WHO's tables")
     args = parser.parse_args()
     for job in [args.job] if args.job else jobs:
         jobs[job]()

@@ -223,7 +223,7 @@ COMMANDS = {
         "flag implausible heights, weights and head sizes, and give z-scores",
         ("file",),
         f"{_CHILDREN} height weight head position height-unit weight-unit head-unit age-range exact-ages "
-        "reference method no-unit-check chart",
+        "reference tail-rule method no-unit-check chart",
         ("harrall", "daymont", "shi", "phan"),
     ),
     "rerun": ("repeat an earlier run, and check that the numbers are the same", ("record",), "input", ()),

@@ -9,7 +9,7 @@ and 1 is weight; sex 0 is female and 1 is male.
 from functools import cache
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicSpline, PPoly
 
 from pedref.inputs import Floats, Indices, Mask
 
@@ -75,9 +75,15 @@ def stage_weights(age: Floats) -> Floats:
     return np.stack([np.interp(age, STAGES, corner) for corner in np.eye(len(STAGES))], axis=-1)
 
 
-def spline(at_knots: Floats) -> CubicSpline:
-    """To be evaluated at `stretch(age)`."""
-    return CubicSpline(stretch(KNOTS), at_knots, bc_type="natural")
+def spline(at_knots: Floats) -> PPoly:
+    """A natural cubic spline, to be evaluated at `stretch(age)`."""
+    unit = _unit_splines()
+    return PPoly.construct_fast(np.tensordot(unit.c, at_knots, 1), unit.x)
+
+
+@cache
+def _unit_splines() -> CubicSpline:
+    return CubicSpline(stretch(KNOTS), np.eye(len(KNOTS)), bc_type="natural")
 
 
 def preterm(measure: Indices, age: Floats) -> Floats:
