@@ -1,14 +1,19 @@
 """Copies against honest repeats, on simulated children whose truth is known."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from pedref import clean_growth
 from pedref.growth import GrowthSettings
+from pedref.growth.auto.gathering import gather
+from pedref.growth.auto.repeats import Runs
+from pedref.growth.records import MEASURES, read_records
 from pedref.simulate import add_record_errors, growth_records, monitoring_records, score_cleaning
 
 COPIED = "carried forward"
@@ -62,6 +67,36 @@ def test_whole_rows_that_are_copied_give_themselves_away():
         table.loc[copied, f"{measure}_error"] = COPIED
     scores = score_cleaning(clean_growth(table))
     assert scores["errors caught"].min() > 0.9 and scores["good values kept"].min() > 0.98
+
+
+def test_runs_of_copies_are_learnt_and_give_their_first_copy_away():
+    honest = growth_records(500, ages=(2, 19), rng=9)
+    table = add_record_errors(honest, rates={COPIED: 0.03}, copied_again=0.6, rng=10)
+    cleaned = clean_growth(table)
+    base, _, after_copy, _ = GrowthSettings.of(cleaned).model.copying[1]
+    assert expit(base) == pytest.approx(0.03, abs=0.01)
+    assert expit(base + after_copy) == pytest.approx(0.6, abs=0.08)
+    copied = table.weight_error == COPIED
+    first, goes_on = copied & ~copied.shift(1, fill_value=False), copied.shift(-1, fill_value=False)
+    caught = (cleaned.weight_flag == COPIED)[first].groupby(goes_on).mean()
+    assert caught[True] > 0.85 and caught[True] > caught[False] + 0.15
+
+
+def test_the_chances_along_a_run_are_those_of_counting_every_case():
+    girl = pd.DataFrame({"id": 1, "sex": "F", "age": [1, 1.25, 1.5, 1.75, 2], "weight": [9, 9, 9, 9, 10]})
+    runs = Runs(gather(read_records(girl, needs_sex=True), MEASURES))
+    by_chance, cases = np.array([0.3, 0.02, 0.5]), np.array(list(product((0, 1), repeat=3)))
+    states = np.pad(cases, ((0, 0), (1, 1)))
+    copying = expit(-2 + 2.5 * states[:, :-1])
+    weights = np.where(states[:, 1:], copying, 1 - copying).prod(1) * np.where(cases, 1, by_chance).prod(1)
+    found = runs.chances(np.array([[-2, 0, 2.5, 0]] * 2), np.append(np.log(by_chance), np.inf))
+    np.testing.assert_allclose(np.add(*found), [*(weights @ cases / weights.sum()), 0])
+
+
+def test_a_weight_that_is_copied_for_years_is_flagged_throughout():
+    girl = pd.DataFrame({"id": 1, "sex": "F", "age": 1 + np.arange(300) * 9 / 365.25, "weight": 9.5})
+    others = add_record_errors(growth_records(100, rng=11), rng=11)
+    assert (clean_growth(pd.concat([others, girl.assign(id=0)])).weight_flag.tail(290) == COPIED).all()
 
 
 def test_babies_may_have_finer_scales():

@@ -34,7 +34,12 @@ def check_count(name: str, count: int) -> None:
 
 
 def add_record_errors(
-    frame: pd.DataFrame, *, rates: Mapping[str, float] = ERROR_RATES, misread: float = 1.0, rng: Seed = 0
+    frame: pd.DataFrame,
+    *,
+    rates: Mapping[str, float] = ERROR_RATES,
+    misread: float = 1.0,
+    copied_again: float = 0.0,
+    rng: Seed = 0,
 ) -> pd.DataFrame:
     """Spoil a table of good growth records, keeping a note of what was done.
 
@@ -48,6 +53,8 @@ def add_record_errors(
         the time with the same numbers and otherwise with slightly different ones; it is not itself an error.
     misread
         Scales a misreading, which is otherwise 3 to 15 cm, or 8% to 40% of the weight, in either direction.
+    copied_again
+        The further chance that a value which was carried forward is carried to the next visit too.
 
     Returns
     -------
@@ -64,6 +71,8 @@ def add_record_errors(
         check_choice("rates", kind, ERROR_RATES)
         if not 0 <= rate <= 1:
             raise InputError(f"rates[{kind!r}] must lie from 0 to 1, not {rate!r}; write 5% as 0.05.")
+    if not 0 <= copied_again <= 1:
+        raise InputError(f"copied_again must lie from 0 to 1, not {copied_again!r}; write 40% as 0.4.")
     rng = np.random.default_rng(rng)
     rate_of = dict.fromkeys(ERROR_RATES, 0.0) | dict(rates)
     frame = _repeat_visits(frame, rate_of[SAME_DAY], rng)
@@ -87,8 +96,12 @@ def add_record_errors(
             hit = rng.random(len(good)) < rate_of[kind]
             strike(measure, good.row[hit], wrong[hit], kind)
         present = good.take(~np.isnan(values[measure][good.row]))
-        copied = (rng.random(len(present)) < rate_of[CARRIED]) & (present.age > present.before(present.age))
-        copied &= errors[measure][present.row] == NO_ERROR
+        exposed = (present.age > present.before(present.age)) & (errors[measure][present.row] == NO_ERROR)
+        copied = exposed & (rng.random(len(present)) < rate_of[CARRIED])
+        if copied_again:
+            again = exposed & (rng.random(len(present)) < copied_again)
+            while (more := again & np.roll(copied, 1) & ~copied).any():
+                copied |= more
         source = np.maximum.accumulate(np.where(copied, 0, np.arange(len(present))))
         strike(measure, present.row, values[measure][present.row[source]], CARRIED)
     truth: dict[str, np.ndarray] = {}

@@ -47,8 +47,9 @@ def estimate(values: Values, length: str) -> Model:
     luck = np.random.default_rng(0).logistic(size=len(values))
     # Begin leniently: noise that is taken for errors at the start would never be learnt.
     model = replace(model, spreads=1.5 * model.spreads)
+    runs = repeats.Runs(values)
     for done in range(_ROUNDS):
-        needed = repeats.density_needed(model, values) + luck
+        needed = runs.density_needed(model, verdicts.honest if done else None) + luck
         searches = [Search(batch, model, log_median, verdicts.wrong, needed) for batch in layout]
         for search in searches:
             search.run(verdicts)
@@ -56,7 +57,7 @@ def estimate(values: Values, length: str) -> Model:
             model = repeats.with_rounding(model, values.take(~verdicts.wrong & ~values.repeated))
         if done >= 2:
             model = _with_error_rates(model, values, verdicts, log_median)
-            model = repeats.with_copying(model, values, verdicts.honest)
+            model = repeats.with_copying(model, runs, verdicts.honest)
         model = replace(model, median=_fit_median(model, searches, basis))
         log_median = model.log_median(values)
         model = _with_spreads(model, searches, log_median)

@@ -27,14 +27,16 @@ def gather(records: Records, names: tuple[str, ...]) -> Values:
         series = series.take(~duplicate)
         source = series.same_at_last_visit()
         starts = np.flatnonzero(np.diff(series.visit, prepend=-1))
-        last_repeated = np.append(False, np.bincount(series.visit, source >= 0) > 0)[series.visit]
+        repeat_before = np.full(len(starts) + 1, -1)
+        repeat_before[series.visit[source >= 0] + 1] = series.row[source >= 0]
+        gap = (series.age - series.before(series.age))[starts][series.visit]
         parts.append(
             {field.name: getattr(series, field.name) for field in fields(Series)}
             | {
                 "measure": np.full(len(series), names.index(measure)),
                 "source": np.where(source >= 0, series.row[source], -1),
-                "follows_repeat": last_repeated,
-                "gap": (series.age - series.before(series.age))[starts][series.visit],
+                "follows": np.where(np.isnan(gap), -1, repeat_before[series.visit]),
+                "gap": gap,
                 "impossible": ~is_possible(measure, series.male, series.age, series.value),
                 "blur": _blur(measure, series, records.age_span),
             }

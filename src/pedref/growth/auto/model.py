@@ -16,7 +16,7 @@ class Values(Series):
 
     measure: Indices
     source: Indices  # the row of an equal value at the measure's last visit, or -1
-    follows_repeat: Mask  # the last visit's value was itself a repeat
+    follows: Indices  # the row of the last visit's value if that was itself a repeat, or -1
     gap: Floats  # years since the measure's last visit, or NaN
     impossible: Mask
     blur: Floats  # the SD of the log that comes of not knowing the exact age

@@ -2,12 +2,14 @@
 
 The odds of a copy are those of copying at such a visit, over the chance that an honest measurement is
 written down as just this number. That chance is the density of the honest value, from the child's other
-values, times the width of the band of true values that are written so.
+values, times the width of the band of true values that are written so. Copying comes in runs, so a
+repeat is judged together with those before and after it.
 """
 
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
 from pedref.growth.auto.model import Model, Values
@@ -24,8 +26,12 @@ ROUND = np.array(
         [0.05, 0.1, 0.5, 1, 0.5 / POUNDS_PER_KG, 1 / POUNDS_PER_KG],
     ]
 )
-# The SDs of the priors on the log odds of copying, and on the effect of each of the `_circumstances`.
-PRIOR_SDS = np.array([1.5, 1.0, 0.4, 0.15])
+# The SDs of the priors on the log odds of copying, and on the effect of each of `Runs.circumstances`.
+PRIOR_SDS = np.array([1.5, 1.0, 1.0, 0.15])
+_AFTER_COPY = 2
+_USUAL_CHANCE = 0.05  # of an honest repeat, until the child's growth has been looked at
+_LEAST_CHANCE = -15  # its log; anything less is a copy all the same
+_LONGEST_RUN = 64  # a longer run is taken in pieces, which keeps the cost per value bounded
 _USUAL_GAP = 0.25  # years
 _FEWEST_FOR_A_STEP, _PRIOR_UNROUNDED = 30, 5
 _FINEST, _COARSEST = 1e-6, 5.0
@@ -83,39 +89,99 @@ def rounding_variance(model: Model, measure: Indices, age: Floats) -> Floats:
     return squares[measure, np.digitize(age, BANDS)] / 12
 
 
-def _circumstances(values: Values) -> Floats:
-    """Whether the row's other value is a repeat, whether the last was, and the time since the last visit."""
-    beside = values.repeated[np.arange(len(values)) + values.partner] & (values.partner != 0)
-    gap = np.log(np.clip(values.gap, 0.003, 5) / _USUAL_GAP)
-    return np.column_stack([np.ones(len(values)), beside, values.follows_repeat, gap])
+class Runs:
+    """The values that are repeats or follow one. Whether each was copied bears on its neighbours."""
+
+    def __init__(self, values: Values) -> None:
+        self.everything, self.at = values, np.flatnonzero(values.repeated | (values.follows >= 0))
+        self.values = own = values.take(self.at)
+        beside = values.repeated[np.arange(len(values)) + values.partner] & (values.partner != 0)
+        gap = np.log(np.clip(values.gap, 0.003, 5) / _USUAL_GAP)
+        # Whether the row's other value is a repeat, whether the last value was a copy, and the time since.
+        self.circumstances = np.column_stack([np.ones(len(gap)), beside, np.zeros(len(gap)), gap])
+        self.previous = pd.Index(2 * own.row + own.measure).get_indexer(2 * own.follows + own.measure)
+        depth = _depths(self.previous) % _LONGEST_RUN
+        self.previous[depth == 0] = -1
+        self.levels = [np.flatnonzero(depth == each) for each in range(1, depth.max(initial=0) + 1)]
+
+    def log_widths(self, model: Model) -> Floats:
+        return np.log(widths(model, self.values) / self.values.value)
+
+    def by_chance(self, honest: Floats, log_widths: Floats) -> Floats:
+        """The log chance that an honest value is written as the last one was. Infinite rules out a copy."""
+        return np.where(self.values.repeated, (honest[self.at] + log_widths).clip(_LEAST_CHANCE, 0), np.inf)
+
+    def chances(self, copying: Floats, by_chance: Floats) -> tuple[Floats, Floats]:
+        """The chance that each value is a copy of an honest one, and that it is a copy of a copy.
+
+        Evidence passes backwards along each run, and then the chances pass forwards.
+        """
+        effects = copying[self.values.measure]
+        fresh = (self.circumstances[self.at] * effects).sum(1)
+        prior, evidence = np.array([fresh, fresh + effects[:, _AFTER_COPY]]), -by_chance
+        for level in reversed(self.levels):
+            odds = prior[:, level]
+            after_honest, after_copy = np.logaddexp(0, odds + evidence[level]) - np.logaddexp(0, odds)
+            np.add.at(evidence, self.previous[level], after_copy - after_honest)
+        first, again = expit(prior + evidence)
+        again[self.previous < 0] = 0
+        for level in self.levels:
+            before = first[self.previous[level]] + again[self.previous[level]]
+            first[level] *= 1 - before
+            again[level] *= before
+        return first, again
+
+    def density_needed(self, model: Model, honest: Floats | None = None) -> Floats:
+        """For each repeat, the log density of its log at which it is as probably honest as copied.
+
+        `honest` holds any log densities found so far, which say how probably its neighbours are copies.
+        """
+        repeated, log_widths = self.values.repeated, self.log_widths(model)
+        if honest is None:
+            by_chance = np.where(repeated, np.log(_USUAL_CHANCE), np.inf)
+        else:
+            by_chance = self.by_chance(honest, log_widths)
+        copied = np.add(*self.chances(model.copying, by_chance)).clip(1e-15, 1 - 1e-15)
+        needed = np.zeros(len(self.everything))
+        needed[self.at[repeated]] = (logit(copied) + by_chance - log_widths)[repeated]
+        return needed
 
 
-def density_needed(model: Model, values: Values) -> Floats:
-    """For each repeat, the log density of its log at which it is as probably honest as copied."""
-    needed, repeats = np.zeros(len(values)), values.take(values.repeated)
-    odds = (_circumstances(values)[values.repeated] * model.copying[repeats.measure]).sum(1)
-    needed[values.repeated] = odds - np.log(widths(model, repeats) / repeats.value)
-    return needed
+def _depths(previous: Indices) -> Indices:
+    """How many values come before each in its run. Each pass doubles the distance that has been counted."""
+    depth = (previous >= 0).astype(int)
+    while (more := previous >= 0).any():
+        depth, previous = depth + depth[previous] * more, np.where(more, previous[previous], -1)
+    return depth
 
 
-def with_copying(model: Model, values: Values, honest: Floats) -> Model:
+def with_copying(model: Model, runs: Runs, honest: Floats) -> Model:
     """A logistic regression for copying, in which each repeat counts by the chance that it is a copy."""
-    copying, rate, circumstances = model.copying.copy(), model.carried_rate.copy(), _circumstances(values)
+    copying, rate, values = model.copying.copy(), model.carried_rate.copy(), runs.everything
     centre, precision = starting_copying(np.array(CARRIED_RATE)), np.diag(PRIOR_SDS**-2)
-    for measure in np.unique(values.measure):
-        later = (values.measure == measure) & ~np.isnan(values.gap)
-        design, again = circumstances[later], values.repeated[later]
-        repeats, effects = values.take(later & values.repeated), copying[measure]
-        by_chance = np.minimum(honest[later][again] + np.log(widths(model, repeats) / repeats.value), 0)
-        of_repeats = design[again]
-        for _ in range(_STEPS_OF_EM):
-            chance, copied = expit(design @ effects), expit(of_repeats @ effects - by_chance)
-            slope = copied @ of_repeats - chance @ design - precision @ (effects - centre)
-            change = np.linalg.solve(design.T * (chance * (1 - chance)) @ design + precision, slope)
-            effects += change.clip(-1, 1)
-            if np.abs(change).max() < 0.01:
-                break
-        rate[measure] = (chance.sum() + CARRIED_RATE) / (len(chance) + 1)
+    by_chance, follows = runs.by_chance(honest, runs.log_widths(model)), runs.previous >= 0
+    # A value that follows a repeat enters twice: as following an honest value, and as following a copy.
+    rows = np.append(np.arange(len(values)), runs.at[follows])
+    design, later = runs.circumstances[rows], ~np.isnan(values.gap[rows])
+    design[len(values) :, _AFTER_COPY] = 1
+    places = {each: np.flatnonzero(later & (values.measure[rows] == each)) for each in set(values.measure)}
+    designs = {measure: design[own] for measure, own in places.items()}
+    weight, copied = np.ones(len(rows)), np.zeros(len(rows))
+    for _ in range(_STEPS_OF_EM):
+        first, again = runs.chances(copying, by_chance)
+        copied[runs.at], copied[len(values) :] = first, again[follows]
+        weight[len(values) :] = (first + again)[runs.previous[follows]]
+        weight[runs.at[follows]] = 1 - weight[len(values) :]
+        before = copying.copy()
+        for measure, own in places.items():
+            x, chance = designs[measure], expit(designs[measure] @ copying[measure])
+            expected = weight[own] * chance
+            slope = (copied[own] - expected) @ x - precision @ (copying[measure] - centre)
+            change = np.linalg.solve(x.T * (expected * (1 - chance)) @ x + precision, slope)
+            copying[measure] += change.clip(-1, 1)
+            rate[measure] = (expected.sum() + CARRIED_RATE) / (weight[own].sum() + 1)
+        if np.abs(copying - before).max() < 0.02:
+            break
     return replace(model, copying=copying, carried_rate=rate)
 
 

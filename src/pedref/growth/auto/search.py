@@ -213,10 +213,13 @@ def shares(logs: Floats) -> Floats:
 def judge(values: Values, model: Model) -> Verdicts:
     """Search every child's values."""
     log_median = model.log_median(values)
-    start, needed = gross_errors(values, log_median) | values.repeated, repeats.density_needed(model, values)
-    verdicts = Verdicts.starting(start)
+    runs, start = repeats.Runs(values), gross_errors(values, log_median) | values.repeated
+    verdicts, needed = Verdicts.starting(start), runs.density_needed(model)
     for batch in batches(values):
         Search(batch, model, log_median, start, needed).run(verdicts)
+    # Now that the fit of every repeat is known, each bears on the others in its run.
+    doubted = values.repeated & ~values.impossible
+    verdicts.wrong[doubted] = (verdicts.honest < runs.density_needed(model, verdicts.honest))[doubted]
     return verdicts
 
 
