@@ -1,4 +1,4 @@
-"""Accuracy and speed of the growth cleaners. All data are simulated, except the Berkeley and CONTENT children.
+"""Accuracy and speed of the growth cleaners. Only the Berkeley and CONTENT children are real.
 
 python bench/growth.py            all of the following
 python bench/growth.py study      Harrall's Monte Carlo, beside the published table (--sets per cell)
@@ -200,9 +200,7 @@ def real(who):
         scored = growth_zscores(visits, read_growth_tables(who))
         theirs = {"height": "zlen", "weight": "zwei", "bmi": "zbmi", "weight_for_height": "zwfl"}
         apart = pd.concat((scored[f"{name}_z"] - content[other]).abs() for name, other in theirs.items())
-        print(
-            f"Of {apart.count():,} z-scores, {(apart > 0.01).sum()} differ by over 0.01, at most {apart.max():.3f}."
-        )
+        print(f"{apart.count():,} z-scores; {(apart > 0.01).sum()} over 0.01 out, at most {apart.max():.3f}.")
 
 
 def scale():

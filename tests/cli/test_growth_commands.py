@@ -48,6 +48,7 @@ def test_a_run_with_tables_can_be_repeated_and_notices_their_change(pedref, tmp_
     assert "bmi_z" in pd.read_csv(tmp_path / "out/private/rows.csv")
     assert pd.read_csv(tmp_path / "out/zscores.csv")["mean"].isna().all()  # two children are too few to share
     assert "restricted" in (tmp_path / "out/methods.md").read_text()
+    assert "% carried forward" in (tmp_path / "out/report.html").read_text()
     assert pedref("rerun", tmp_path / "out").status == 0
     moved = shutil.move(table.parent, tmp_path / "moved")
     assert pedref("rerun", tmp_path / "out").status == 2

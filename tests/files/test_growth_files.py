@@ -92,7 +92,7 @@ def test_each_measure_has_its_own_column_of_units(visits):
 
 def test_units_are_not_guessed(visits):
     rows = "16|kg", "35|lb", "36|"
-    with pytest.raises(InputError, match="row 4.*weight_unit"):
+    with pytest.raises(InputError, match=r"row 4.*weight_unit"):
         visits("weight|unit", *rows)
     assert visits("weight|unit", *rows, weight_unit="lb").weight.round(1).tolist() == [16, 15.9, 16.3]
     assert visits("weight|unit", "16|kg", "17|kg", "35|jin").weight.isna().tolist() == [False, False, True]
@@ -120,6 +120,25 @@ def test_lying_and_standing(visits, saved):
         "standing",
         "lying",
     ]
+
+
+@pytest.mark.parametrize("heading", ["Length/Height (cm)", "Height or length", "length_height_cm"])
+def test_one_column_for_length_and_height(visits, heading):
+    assert visits(heading, 101.6).height.item() == 101.6
+
+
+def test_a_size_that_was_not_read_is_mentioned(saved):
+    source = Source(saved("id,sex,age,weight,Height at visit\n1,F,4,16,101\n"), Reading())
+    assert "height" not in read_visits(source)
+    assert "No column was read as height. If it is 'Height at visit', name it with height=." in source.said
+
+
+def test_how_a_child_was_measured_is_no_date(saved):
+    text = "id,sex,dob,{},Measured,height\n1,F,2020-01-31,2024-01-31,L,101\n"
+    read = read_visits(Source(saved(text.format("Visit date")), Reading()))
+    assert (read.age.item(), read.position.item()) == (4, "lying")
+    with pytest.raises(InputError, match="No row has a date in both 'dob' and 'Measured'"):
+        read_visits(Source(saved(text.format("Seen")), Reading()))
 
 
 def test_the_head_of_the_household_is_no_size(visits):

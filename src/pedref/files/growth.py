@@ -9,7 +9,7 @@ from pedref.errors import InputError, option
 from pedref.files import companions
 from pedref.files.numbers import is_number
 from pedref.files.size_units import column_in_metric
-from pedref.files.sizes import FACTORS, Size, size_named
+from pedref.files.sizes import FACTORS, Size, measures_mentioned, size_named
 from pedref.files.source import Source
 from pedref.files.text import counted, distinct, loosely, map_cells, quoted
 from pedref.growth.zscores import LYING, STANDING
@@ -66,6 +66,11 @@ def read_visits(source: Source, *, check_units: bool = True) -> pd.DataFrame:
                 f"{quoted(lengths[0])} was used under two years, and where {quoted(heading)} is empty."
             )
         children[measure], children[f"{measure}_row"] = values, children.index
+    for measure in [measure for measure in FACTORS if measure not in headings]:
+        if like := [name for name, _ in companions.unread(source) if measure in measures_mentioned(name)]:
+            source.say(
+                f"No column was read as {measure}. If it is {quoted(like[0])}, name it with {option(measure)}."
+            )
     return children if position is None else children.assign(position=position)
 
 

@@ -11,8 +11,8 @@ _SPELLINGS = {
     "age": _in_units("age age_in", "days day weeks months mos years yrs") + " age alter wiek 年龄",
     "age unit": "age_unit age_units alterseinheit",
     "born": "born dob birth_date date_of_birth birthday geburtsdatum 生日",
-    "sampled": "sampled collected sample_date collection_date charttime measured visit_date measurement_date "
-    "entnahmedatum date datum",
+    "sampled": "sampled collected sample_date collection_date charttime visit_date measurement_date "
+    "date_of_visit date_measured encounter_date measured entnahmedatum date datum",
     "sex": "sex gender geschlecht sexe sexo płeć 性别",
     "id": "subjid subject_id patient_id pat_id child_id mrn patient child subject id",
     "sample": "sample sample_id sample_no sample_number specimen specimen_id accession probe probennummer",
@@ -28,7 +28,7 @@ _SPELLINGS = {
     "height": _in_units("height length ht", "cm _ in inches m mm") + " lenhei stature größe groesse",
     "weight": _in_units("weight wt", "kg _ lb lbs g oz") + " gewicht",
     "head": _in_units("head headc head_circumference hc ofc", "cm _ in"),
-    "position": "position posture measure_position lorh lying_or_standing",
+    "position": "position posture measure_position lorh lying_or_standing measured",
     "measure": "param parameter measure measure_type measurement_type vital",
     "measurement": "measurement value result",
     "from": _in_units(

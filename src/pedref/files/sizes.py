@@ -39,7 +39,7 @@ DOUBTFUL = {"in", "ins", "m", "g", "gr", "gm", "st", "foot", "stone", "#", "м",
 
 _NAMES = {
     "height": "height ht hgt stature lenhei standingheight größe groesse körpergröße taille talla 身高 "
-    "8302-2 8308-9",
+    "length/height height/length lengthheight heightlength lengthorheight heightorlength 8302-2 8308-9",
     "length": "length recumbentlength supinelength länge körperlänge 身长 8306-3",
     "weight": "weight wt wgt gewicht körpergewicht poids peso 体重 29463-7 3141-9",
     "head": "head headc headcir headcirc headcircumference headsize hc ofc kopfumfang 头围 9843-4 8287-5",
@@ -75,6 +75,11 @@ def size_named(text: Any) -> Size | None:
         if unit or not rest:
             return Size(measure, unit or "", lying)
     return None
+
+
+def measures_mentioned(heading: str) -> set[str]:
+    """The measures that any word of a heading names, whatever else it says."""
+    return {size.measure for word in words_of(heading) if (size := size_named(word))}
 
 
 def size_unit(measure: str, text: Any) -> str | None:

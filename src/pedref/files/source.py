@@ -189,6 +189,10 @@ class Source:
             )
             self.say("Ages were counted from the dates, in years of 365.25 days.")
             remedy = f"Check {option('born')}, {option('sampled')} and {option('dates')}."
+            if years.isna().all():
+                raise InputError(
+                    f"No row has a date in both {quoted(born.name)} and {quoted(sampled.name)}. {remedy}"
+                )
             if years.min() > _EPOCHS_APART and matching(born, r"^\d{5}([.,]\d+)?$").any():
                 raise InputError(
                     f"Nobody is under {years.min():.0f}, so {quoted(born.name)} and {quoted(sampled.name)} "

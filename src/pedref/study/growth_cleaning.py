@@ -12,7 +12,7 @@ from pedref.files.growth import read_visits
 from pedref.files.headings import HEADINGS
 from pedref.files.source import Data, Source
 from pedref.files.text import tidy
-from pedref.growth import count_flags
+from pedref.growth import GrowthSettings, count_flags
 from pedref.growth.records import HEAD, NOT_JUDGED, OK, UNITS
 from pedref.growth.zscores import INDICATORS
 from pedref.limits import Verdict
@@ -28,6 +28,10 @@ _AUTOMATIC = (
     "CDC 2000 reference as a start. A value was flagged if a recording error explained it better than growth "
     "did, or if no child could have it. A repeat of the last visit's value was flagged if it was more "
     "probably copied than measured afresh."
+)
+_REPEATS = (
+    "These rates are estimates. Where a child grows less between visits than the rounding hides, a copy looks "
+    "like an honest repeat, and is kept if honest repeats are the commoner. So fewer may be flagged."
 )
 _MOST_CHILDREN_DRAWN = 500
 
@@ -68,6 +72,7 @@ def clean_growth(
                 visits, method=method, check_units=not no_unit_check, exact_ages=exact_ages
             )
     measures = [measure for measure in UNITS if measure in cleaned]
+    learnt = GrowthSettings.of(cleaned).summary()[1:] if method == "auto" else []
     scored = growth_scoring.score(cleaned, references, tail_rule, exact_ages) if references else None
     cleaned = scored.visits if scored else cleaned
     whole = None if exact_ages else completed_unit(visits.age.to_numpy())
@@ -121,6 +126,7 @@ def clean_growth(
                 counts.reset_index(),
                 [bars] if len(flagged) else [],
             ),
+            *([Section("What was learnt", [*learnt, _REPEATS])] if learnt else []),
             *([scored.section] if scored else []),
         ],
         methods=[described, *(scored.methods if scored else [])],

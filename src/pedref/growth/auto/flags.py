@@ -143,4 +143,5 @@ def _name_errors(values: Values, model: Model, verdicts: Verdicts) -> tuple[Flag
     exchanged = causes.normal(np.log(wrong.value[other]) - expected, variance)
     swapped = (other != each) & (_SWAP_RATE * exchanged * exchanged[other] > total * total[other])
     flag[at[swapped]], suggested[at[swapped]] = SWAPPED, wrong.value[other][swapped]
+    suggested[values.repeated] = np.nan  # a copy would be stale even once corrected
     return flag, suggested
