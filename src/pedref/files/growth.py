@@ -68,9 +68,8 @@ def read_visits(source: Source, *, check_units: bool = True) -> pd.DataFrame:
         children[measure], children[f"{measure}_row"] = values, children.index
     for measure in [measure for measure in FACTORS if measure not in headings]:
         if like := [name for name, _ in companions.unread(source) if measure in measures_mentioned(name)]:
-            source.say(
-                f"No column was read as {measure}. If it is {quoted(like[0])}, name it with {option(measure)}."
-            )
+            remedy = f"If it is {quoted(like[0])}, name it with {option(measure)}."
+            source.say(f"No column was read as {measure}. {remedy}")
     return children if position is None else children.assign(position=position)
 
 

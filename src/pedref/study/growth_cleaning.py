@@ -30,8 +30,8 @@ _AUTOMATIC = (
     "probably copied than measured afresh."
 )
 _REPEATS = (
-    "These rates are estimates. Where a child grows less between visits than the rounding hides, a copy looks "
-    "like an honest repeat, and is kept if honest repeats are the commoner. So fewer may be flagged."
+    "These rates are estimates. Where a child grows less between visits than the rounding hides, a copy "
+    "looks like an honest repeat, and is kept if honest repeats are the commoner. So fewer may be flagged."
 )
 _MOST_CHILDREN_DRAWN = 500
 
