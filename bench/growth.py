@@ -153,6 +153,7 @@ def peer():
         "small clinic": records(2000, 100, ages=(0, 19.9)),
         "clinic": records(2002, 2200, ages=(0, 19.9)),
         "monthly": monthly(2004, 500, 0.06),
+        "60 visits each": records(2006, 100, ages=(0, 19.9), visits=60),
         "Harrall's design": harrall_study(1100, rng=2000),
     }
     rows = {}

@@ -17,6 +17,8 @@ from pedref.growth.auto.search import Search, Verdicts, batches, gross_errors, s
 from pedref.inputs import Floats
 
 _ROUNDS = 6
+_SETTLED = 0.1  # from the fourth round, learning ends when the log spreads move by less than this
+_BOLDNESS = 1.6  # late steps all point one way, and each covers little of it, so they are lengthened
 _SAMPLE = (10_000, 60_000)  # the fewest and most values to learn from; between them, a tenth of the file
 # The starting values count as this many values, children and degrees of freedom.
 _PRIOR_VALUES, _PRIOR_CHILDREN, _PRIOR_FREEDOM = 500, 50, 2.0
@@ -60,7 +62,12 @@ def estimate(values: Values, length: str) -> Model:
             model = repeats.with_copying(model, runs, verdicts.honest)
         model = replace(model, median=_fit_median(model, searches, basis))
         log_median = model.log_median(values)
-        model = _with_spreads(model, searches, log_median)
+        before, model = (
+            model.spreads,
+            _with_spreads(model, searches, log_median, _BOLDNESS if done >= 2 else 1),
+        )
+        if done >= 3 and np.mean(np.log(model.spreads / before) ** 2) < _SETTLED**2:
+            break
     return model
 
 
@@ -130,7 +137,7 @@ def _fit_median(model: Model, searches: list[Search], basis: Floats) -> Floats:
     return model.median + np.linalg.solve(information, gradient).reshape(2, 2, -1).swapaxes(0, 1)
 
 
-def _with_spreads(model: Model, searches: list[Search], log_median: Floats) -> Model:
+def _with_spreads(model: Model, searches: list[Search], log_median: Floats, boldness: float) -> Model:
     """A Fellner-Schall step: scale each variance by what it explains over what it is expected to."""
     _, mixing, _ = shapes.shape_table()
     sums = np.zeros((2, len(model.spreads)))
@@ -151,9 +158,8 @@ def _with_spreads(model: Model, searches: list[Search], log_median: Floats) -> M
             total[shapes.NOISE] += np.einsum("wi,wis->s", each, batch.noise_stages)
     explained, freedom = np.maximum(sums * model.spreads**2, 1e-12)
     log_spread = np.log(model.spreads / model.start)
-    log_spread += (freedom * np.log(explained / freedom) / 2 - _PRIOR_FREEDOM * log_spread) / (
-        freedom + _PRIOR_FREEDOM
-    )
+    pull = freedom * np.log(explained / freedom) / 2 - _PRIOR_FREEDOM * log_spread
+    log_spread += boldness * pull / (freedom + _PRIOR_FREEDOM)
     spreads = model.start * np.maximum(np.exp(log_spread), _LEAST_SPREAD)
     return replace(model, spreads=spreads, kind_shares=kinds / kinds.sum())
 

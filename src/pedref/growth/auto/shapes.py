@@ -108,20 +108,27 @@ def shape_table() -> tuple[Floats, Floats, Floats]:
     fine = np.linspace(0, OLDEST**0.5, 5000) ** 2
     age = np.interp(np.linspace(0, stretch(fine[-1]), _GRID), stretch(fine), fine)
     clocks = np.stack([_clock(age, sex) for sex in (0, 1)])
-    columns, mixing, far = [], [], []
+    bumps = {source: _bumps(clocks, width) for source, width in _WIDTHS.items()}
+    columns, loadings, mixing, far = [], [], [], []
     for (moves, source), place in SOURCES.items():
         if source == "level":
             shapes, stages = np.ones((2, _GRID, 1)), np.ones((1, 1))
         elif source in _WIDTHS:
-            width = _WIDTHS[source]
-            centres = np.arange(-0.5 * width, clocks.max() + width, 1.5 * width)
-            shapes = np.exp(-0.5 * ((clocks[..., None] - centres) / width) ** 2)
-            shapes[shapes < 1e-30] = 0  # products of tinier numbers are slow to compute
+            centres, shapes = bumps[source]
             stages = stage_weights(np.interp(centres, clocks[1], age))
         else:
             continue
-        columns.append(np.multiply.outer(_LOADINGS[moves], shapes))
+        columns.append(shapes)
+        loadings += [_LOADINGS[moves]] * shapes.shape[-1]
         mixing.append(np.zeros((len(stages), len(START))))
         mixing[-1][:, place] = stages
         far.append(_FAR[source] * mixing[-1] @ START**2)
-    return np.concatenate(columns, axis=-1).reshape(4 * _GRID, -1), np.vstack(mixing), np.concatenate(far)
+    table = np.transpose(loadings)[:, None, None] * np.concatenate(columns, axis=-1)
+    return table.reshape(4 * _GRID, -1), np.vstack(mixing), np.concatenate(far)
+
+
+def _bumps(clocks: Floats, width: float) -> tuple[Floats, Floats]:
+    centres = np.arange(-0.5 * width, clocks.max() + width, 1.5 * width)
+    squares = ((clocks[..., None] - centres) / width) ** 2
+    # The far tails are cut off, as products of tiny numbers are slow to compute.
+    return centres, np.exp(-0.5 * squares, where=squares < 138, out=np.zeros_like(squares))
