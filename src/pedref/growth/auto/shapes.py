@@ -2,14 +2,14 @@
 
 A child's curve is a random sum of smooth shapes: a constant level, and bumps of three widths. Some move
 height, some weight and some both. On top come brief swings and measurement noise. The SD of each source
-varies with age, and together these SDs are the model's `spreads`. Measure 0 is height and 1 is weight;
-sex 0 is female and 1 is male.
+varies with age, and together these SDs are the model's `spreads`. Measure 0 is height (or head size)
+and 1 is weight; sex 0 is female and 1 is male.
 """
 
 from functools import cache
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicSpline, PPoly
 
 from pedref.inputs import Floats, Indices, Mask
 
@@ -42,6 +42,10 @@ SOURCES = {name: slice(end - len(_START[name]), end) for name, end in zip(_START
 SWING = slice(SOURCES["height", "swing"].start, SOURCES["weight", "swing"].stop)
 NOISE = slice(SWING.stop, len(START))
 
+# A tape round the head errs less than a length does.
+STARTS = {"height": START, "head": START.copy()}
+STARTS["head"][SOURCES["height", "noise"]] = 0.4
+
 SWING_YEARS = 0.2
 _WIDTHS = {"slow": 5.0, "medium": 1.7, "fast": 0.6}  # on the clock below
 _LOADINGS = {"height": (1, 0), "weight": (0, 1), "both": (1, 2.5)}  # 1% taller is about 2.5% heavier
@@ -71,14 +75,25 @@ def stage_weights(age: Floats) -> Floats:
     return np.stack([np.interp(age, STAGES, corner) for corner in np.eye(len(STAGES))], axis=-1)
 
 
-def spline(at_knots: Floats) -> CubicSpline:
-    """To be evaluated at `stretch(age)`."""
-    return CubicSpline(stretch(KNOTS), at_knots, bc_type="natural")
+def spline(at_knots: Floats) -> PPoly:
+    """A natural cubic spline, to be evaluated at `stretch(age)`."""
+    unit = _unit_splines()
+    return PPoly.construct_fast(np.tensordot(unit.c, at_knots, 1), unit.x)
+
+
+@cache
+def _unit_splines() -> CubicSpline:
+    return CubicSpline(stretch(KNOTS), np.eye(len(KNOTS)), bc_type="natural")
 
 
 def preterm(measure: Indices, age: Floats) -> Floats:
     """One SD of being born early: small at first, and caught up by two years. Not for the first kind."""
     return 0.18 * np.where(measure == 0, 1, 3.5) * np.exp(-age / 0.4)
+
+
+def very_preterm(measure: Indices, age: Floats) -> Floats:
+    """The smallest babies fall further behind in their first weeks. For the last kind alone."""
+    return 0.04 * np.where(measure == 0, 1, 4.5) * np.exp(-age / 0.08)
 
 
 def grid_rows(measure: Indices, male: Mask, age: Floats) -> Indices:
@@ -93,20 +108,27 @@ def shape_table() -> tuple[Floats, Floats, Floats]:
     fine = np.linspace(0, OLDEST**0.5, 5000) ** 2
     age = np.interp(np.linspace(0, stretch(fine[-1]), _GRID), stretch(fine), fine)
     clocks = np.stack([_clock(age, sex) for sex in (0, 1)])
-    columns, mixing, far = [], [], []
+    bumps = {source: _bumps(clocks, width) for source, width in _WIDTHS.items()}
+    columns, loadings, mixing, far = [], [], [], []
     for (moves, source), place in SOURCES.items():
         if source == "level":
             shapes, stages = np.ones((2, _GRID, 1)), np.ones((1, 1))
         elif source in _WIDTHS:
-            width = _WIDTHS[source]
-            centres = np.arange(-0.5 * width, clocks.max() + width, 1.5 * width)
-            shapes = np.exp(-0.5 * ((clocks[..., None] - centres) / width) ** 2)
-            shapes[shapes < 1e-30] = 0  # products of tinier numbers are slow to compute
+            centres, shapes = bumps[source]
             stages = stage_weights(np.interp(centres, clocks[1], age))
         else:
             continue
-        columns.append(np.multiply.outer(_LOADINGS[moves], shapes))
+        columns.append(shapes)
+        loadings += [_LOADINGS[moves]] * shapes.shape[-1]
         mixing.append(np.zeros((len(stages), len(START))))
         mixing[-1][:, place] = stages
         far.append(_FAR[source] * mixing[-1] @ START**2)
-    return np.concatenate(columns, axis=-1).reshape(4 * _GRID, -1), np.vstack(mixing), np.concatenate(far)
+    table = np.transpose(loadings)[:, None, None] * np.concatenate(columns, axis=-1)
+    return table.reshape(4 * _GRID, -1), np.vstack(mixing), np.concatenate(far)
+
+
+def _bumps(clocks: Floats, width: float) -> tuple[Floats, Floats]:
+    centres = np.arange(-0.5 * width, clocks.max() + width, 1.5 * width)
+    squares = ((clocks[..., None] - centres) / width) ** 2
+    # The far tails are cut off, as products of tiny numbers are slow to compute.
+    return centres, np.exp(-0.5 * squares, where=squares < 138, out=np.zeros_like(squares))
