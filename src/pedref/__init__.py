@@ -7,7 +7,9 @@ from pedref.lazy import on_demand
 _HOMES = {
     "InputError": "errors",
     "PedrefWarning": "errors",
+    "Axis": "measurements",
     "Curve": "curves",
+    "compare_groups": "curves",
     "Smooth": "curves",
     "fit_curve": "curves",
     "load_curve": "curves",
@@ -24,6 +26,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Axis",
     "Curve",
     "Finding",
     "InputError",
@@ -32,6 +35,7 @@ __all__ = [
     "Smooth",
     "Verdict",
     "clean_growth",
+    "compare_groups",
     "compare_methods",
     "direct_interval",
     "fit_curve",
@@ -58,12 +62,13 @@ if TYPE_CHECKING:
     from pedref import smoothing as smoothing
     from pedref import study as study
     from pedref.comparison import compare_methods, transfer, verify
-    from pedref.curves import Curve, Smooth, fit_curve, load_curve
+    from pedref.curves import Curve, Smooth, compare_groups, fit_curve, load_curve
     from pedref.errors import InputError, PedrefWarning
     from pedref.growth import clean_growth
     from pedref.indirect import indirect_curve, indirect_interval
     from pedref.intervals import Interval, direct_interval
     from pedref.limits import Finding, Verdict
+    from pedref.measurements import Axis
 else:
     __getattr__ = on_demand(__name__, _HOMES)
 

@@ -18,12 +18,15 @@ class Result(ABC):
     def summary(self) -> list[str]:
         """What was estimated and from what, then anything that the reader must know."""
 
+    def _shown(self) -> pd.DataFrame:
+        return self.table()
+
     def __repr__(self) -> str:
-        return "\n".join([*self.summary(), self.table().to_string(float_format=format_number)])
+        return "\n".join([*self.summary(), self._shown().to_string(float_format=format_number)])
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<p>{escape(line)}</p>" for line in self.summary())
-        return f'<div class="pedref-result">{lines}{self.table().to_html(float_format=format_number)}</div>'
+        return f'<div class="pedref-result">{lines}{self._shown().to_html(float_format=format_number)}</div>'
 
 
 def format_number(number: float) -> str:

@@ -14,7 +14,7 @@ from pedref.errors import InputError, PedrefWarning, option
 from pedref.inputs import Floats, Mask, Span, as_complete_floats
 from pedref.intervals.interval import Interval, Uncertainty
 from pedref.limits import Finding, Limits
-from pedref.limits.ages import describe_spans, spans_where
+from pedref.limits.ages import clipped, spans_where
 from pedref.limits.verdict import graded
 from pedref.results import format_number
 
@@ -174,7 +174,7 @@ def _transfer_curve(curve: Curve, equation: Equation, unit: str | None, coverage
         usable, needed = spans_where(ages, inside), limits[np.isfinite(limits)]
         remedy = ", or keep part of the curve: see transferable_ages and age_range" if usable else ""
         raise InputError(
-            f"At {describe_spans(spans_where(ages, ~inside))} the curve has a limit outside "
+            f"At {curve.axis.describe(spans_where(ages, ~inside))} the curve has a limit outside "
             f"{_describe_range(equation)}. Compare samples from {format_number(needed.min())} to "
             f"{format_number(needed.max())}{remedy}."
         )
@@ -194,17 +194,19 @@ def _trimmed(curve: Curve, age_range: Span) -> Curve:
     ends = as_complete_floats("age_range", age_range)
     if len(ends) != 2 or ends[0] > ends[1] or not curve.covers(ends).all():
         raise InputError(
-            f"age_range is {age_range!r}; give (youngest, oldest) within {describe_spans([curve.age_range])}."
+            f"age_range is {age_range!r}; give (youngest, oldest) within {curve.axis.describe([curve.age_range])}."
         )
     first, last = map(float, ends)
-    thin = tuple((max(a, first), min(b, last)) for a, b in curve.thin_ages if a <= last and b >= first)
-    return replace(curve, age_range=(first, last), thin_ages=thin, verdict=curve.verdict.within(first, last))
+    thin, empty = (clipped(spans, first, last) for spans in (curve.thin_ages, curve.empty_ages))
+    verdict = curve.verdict.within(first, last)
+    return replace(curve, age_range=(first, last), thin_ages=thin, empty_ages=empty, verdict=verdict)
 
 
 def _daily_limits(curve: Curve, coverage: float) -> tuple[Floats, Floats]:
     first, last = curve.age_range
     # Round ages, so that a span from `transferable_ages` is checked at the same places when it comes back.
-    ages = np.unique(np.clip(np.arange(np.floor(500 * first), np.ceil(500 * last) + 1) / 500, first, last))
+    fine = 500 if curve.axis.is_age else 10 ** np.ceil(np.log10(500 / (last or 1)))
+    ages = np.unique(np.clip(np.arange(np.floor(fine * first), np.ceil(fine * last) + 1) / fine, first, last))
     return ages, _converted(curve.limits(ages, coverage))
 
 

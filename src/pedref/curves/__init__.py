@@ -6,8 +6,11 @@ from pedref.curves.curve import Curve
 from pedref.curves.distribution_curve import DistributionCurve
 from pedref.curves.fitting import fit_curve
 from pedref.curves.grid_curve import GridCurve
+from pedref.curves.groups import GroupComparison, compare_groups
+from pedref.curves.model_curve import ModelCurve
 from pedref.curves.published import cdc_curve, lms_curve, step_curve
 from pedref.curves.storage import load_curve
+from pedref.curves.timing_curve import TimingCurve
 from pedref.lazy import on_demand
 from pedref.smoothing import Smooth
 
@@ -18,8 +21,12 @@ __all__ = [
     "Curve",
     "DistributionCurve",
     "GridCurve",
+    "GroupComparison",
+    "ModelCurve",
     "Smooth",
+    "TimingCurve",
     "cdc_curve",
+    "compare_groups",
     "fit_curve",
     "lms_curve",
     "load_curve",

@@ -26,23 +26,26 @@ from pedref.inputs import (
     check_same_order,
 )
 from pedref.limits import Limits, Verdict, limit_probabilities
-from pedref.limits.ages import describe_spans, round_ages, spans_where
-from pedref.limits.reportable import as_column
+from pedref.limits.ages import ages_across, spans_where, table_ages, within
+from pedref.limits.reportable import UNKNOWN, as_column
 from pedref.limits.verdict import STATED
+from pedref.measurements.axis import AGE, Axis, checked_axis
 from pedref.measurements.reading import MeasuringRange
 from pedref.results import Result, describe_left_out, format_number
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Curve(Result):
-    """Centiles of a result as they change with age, in years.
+    """Centiles of a result as they change with age, in years, or along another axis.
 
     Attributes
     ----------
     age_range
         The ages that the curve answers for, both ends included. Others are refused.
+    axis
+        What the curve runs along. If it is not age, then every "age" here is a value of that axis.
     method
-        How it was made: "lms", "bcpe", "bct", "windows", "radial", "published" and so on.
+        How it was made: "lms", "bcpe", "bct", "timing", "windows", "radial", "published" and so on.
     offset, scale
         A result is offset + scale * Y, where Y is what the curve models.
     rescaling_covariance
@@ -51,8 +54,8 @@ class Curve(Result):
         The number of results used, the number left out by reason, and what the fit has to say.
     outliers
         Positions in the input of results left out as codes or gross errors. They are not saved.
-    thin_ages
-        Spans of age with few children.
+    thin_ages, empty_ages
+        Spans of age with few children; and long gaps with none, in which no limit is reported.
     measuring_range
         Where results were really measured. Centiles beyond it are the model's alone, and are not reported.
     transferred
@@ -63,6 +66,7 @@ class Curve(Result):
 
     age_range: Span
     method: str
+    axis: Axis = AGE
     offset: float = 0.0
     scale: float = 1.0
     rescaling_covariance: Floats | None = None
@@ -75,6 +79,7 @@ class Curve(Result):
     notes: tuple[str, ...] = ()
     outliers: tuple[int, ...] = field(default=(), metadata={"private": True})
     thin_ages: tuple[Span, ...] = ()
+    empty_ages: tuple[Span, ...] = ()
     measuring_range: MeasuringRange = (None, None)
     transferred: bool = False
     verdict: Verdict = STATED
@@ -86,6 +91,8 @@ class Curve(Result):
             raise InputError(f"offset={self.offset} must be finite, and scale={self.scale} positive.")
         if self.rescaling_covariance is not None and np.shape(self.rescaling_covariance) != (2, 2):
             raise InputError("rescaling_covariance must be a 2 x 2 matrix.")
+        if not checked_axis(self.axis).is_age:
+            object.__setattr__(self, "verdict", self.verdict.along(self.axis))
 
     @abstractmethod
     def _value_at(self, ages: Floats, zscores: Floats) -> Floats:
@@ -133,9 +140,9 @@ class Curve(Result):
         return self._zscore(ages, (values - self.offset) / self.scale)
 
     def limits(self, ages: ArrayLike, coverage: float = 0.95) -> Limits:
-        """The reference limits at each age, as a laboratory can report them."""
+        """The reference limits at each age, as a laboratory can report them. They are NaN in `empty_ages`."""
         codes, distinct = pd.factorize(self._ages(ages))
-        limits = self.reportable(self.quantile(distinct, limit_probabilities(coverage, "both")))
+        limits = self.reportable(self._supported(distinct, limit_probabilities(coverage, "both")))
         return (limits.as_printed() if self.edges is None else limits)[codes]
 
     def reportable(self, pairs: ArrayLike) -> Limits:
@@ -162,7 +169,9 @@ class Curve(Result):
         """
         check_same_order(values=values, below=below, above=above)
         years, results = self._paired(ages, values)
-        return np.asarray(self.limits(years, coverage).flag(results, below=below, above=above), dtype=object)
+        flags = self.limits(years, coverage).flag(results, below=below, above=above)
+        flags[within(self.empty_ages, years)] = UNKNOWN
+        return np.asarray(flags, dtype=object)
 
     def margins(self, ages: Floats, probabilities: Floats) -> Floats:
         """At each age, half the widest 90% band of these centiles, in SDs. Only measurable parts count."""
@@ -199,16 +208,35 @@ class Curve(Result):
         `misflagged` is the share of a step's healthy children whom the step and the curve flag differently.
         `distance` is the step's furthest from the curve: above `tolerance`, with a warning, only where no
         rounded number is near enough. A lower limit beneath the measuring range flags nobody, and is
-        infinite, as is an upper limit above it. No other limit lies beyond that range.
+        infinite, as is an upper limit above it. No other limit lies beyond that range. `note` marks any
+        steps that are weakly supported, and `empty_ages` have no step. Along another axis, the first two
+        columns are named for it, and are in its unit.
         """
         return step_table(
             self.age_range,
+            axis=self.axis,
+            gaps=self.empty_ages,
+            marks=self.verdict.marks,
             value_at=lambda ages, zscores: self._reported(self._value_at(ages, zscores)),
             zscore=self.unbounded_zscore,
             limits=self._centile_zscores(limit_probabilities(coverage, "both")),
             measuring_range=self.measuring_range,
             tolerance=as_number("tolerance", tolerance),
             decimals=decimals,
+        )
+
+    def table_ages(self, rows: int = 12, tolerance: float = 0.3) -> Floats:
+        """About `rows` round ages where there are children, and more wherever the curve bends.
+
+        Straight lines between them keep within `tolerance` SDs of the 95% limits, as far as round ages can.
+        """
+
+        def limits_at(ages: Floats) -> Floats:
+            centiles = self._reported(self._value_at(ages, ndtri([0.025, 0.975])))
+            return Limits.of(centiles, self.measuring_range).numbers.T
+
+        return table_ages(
+            self.age_range, self.axis, self.empty_ages, limits_at, self.unbounded_zscore, rows, tolerance
         )
 
     def rescaled(self, intercept: float, slope: float, *, covariance: ArrayLike | None = None) -> Self:
@@ -234,6 +262,15 @@ class Curve(Result):
 
         save_curve(self, path)
 
+    def marked(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        """A table by age, by default the curve's own, with a `note` on any rows that are weakly supported."""
+        table = self.table() if table is None else table
+        marks = [self.verdict.marks(age) for age in table.index]
+        return table.assign(note=marks) if any(marks) else table
+
+    def _shown(self) -> pd.DataFrame:
+        return self.marked()
+
     def summary(self) -> list[str]:
         return [
             *self.describe(),
@@ -247,19 +284,19 @@ class Curve(Result):
         subject = ", ".join(label for label in (self.analyte, self.unit, self.sex) if label)
         size = "" if self.n is None else f", from {self.n:,} results"
         return [
-            f"{subject}{': ' * bool(subject)}{self._headline()} for {describe_spans([self.age_range])}{size}."
+            f"{subject}{': ' * bool(subject)}{self._headline()} for {self.axis.describe([self.age_range])}{size}."
         ]
 
     def cautions(self) -> list[str]:
         """The notes, and the ages at which a 95% limit lies beyond what was measured."""
-        ages, lines = np.linspace(*self.age_range, 400), list(self.notes)
+        ages, lines = ages_across(self.age_range, self.axis, 400), list(self.notes)
         centiles = self._reported(self._value_at(ages, ndtri([0.025, 0.975])))
         signs, shown = Limits.of(centiles, self.measuring_range).signs, self.reportable(centiles).cells()
         for column, name in enumerate(("2.5th", "97.5th")):
             for sign in (-1, 1):
                 if (beyond := signs[:, column] == sign).any():
                     lines.append(
-                        f"At {describe_spans(spans_where(ages, beyond))} the {name} centile lies beyond what "
+                        f"At {self.axis.describe(spans_where(ages, beyond))} the {name} centile lies beyond what "
                         f"{'the first analyser' if self.transferred else 'was'} measured: report it as "
                         f"{format_number(shown[beyond.argmax(), column])}."
                     )
@@ -268,13 +305,16 @@ class Curve(Result):
     def _centile_table(self, ages: pd.Index, probabilities: ArrayLike) -> pd.DataFrame:
         """Centiles as they can be reported: those beyond the measuring range are "<x" or ">x"."""
         chosen, columns = as_probabilities("probabilities", probabilities), {}
-        for probability, centile in zip(chosen, self.quantile(ages, chosen).T, strict=True):
+        for probability, centile in zip(chosen, self._supported(ages.to_numpy(), chosen).T, strict=True):
             cells = self.reportable(np.column_stack([centile, centile])).cells()[:, int(probability > 0.5)]
             columns[centile_name(probability)] = as_column(cells)
         return pd.DataFrame(columns).set_axis(ages)
 
     def _table_ages(self, ages: ArrayLike | None) -> pd.Index:
-        return pd.Index(round_ages(self.age_range) if ages is None else self._ages(ages), name="age")
+        return pd.Index(self.table_ages() if ages is None else self._ages(ages), name=self.axis.heading)
+
+    def _supported(self, ages: Floats, probabilities: ArrayLike) -> Floats:
+        return np.where(within(self.empty_ages, ages)[:, None], np.nan, self.quantile(ages, probabilities))
 
     def _reported(self, modelled: Floats) -> Floats:
         return self.offset + self.scale * modelled
@@ -290,9 +330,10 @@ class Curve(Result):
         years = as_complete_floats("ages", ages)
         outside = ~self.covers(years)
         if outside.any():
+            units = "Ages are years" if self.axis.is_age else f"They stand for {self.axis.heading}"
             raise InputError(
                 f"ages holds {years[outside][0]:g} ({outside.sum():,} such in all), outside this curve's "
-                f"{describe_spans([self.age_range])}. Ages are years; curve.covers(ages) marks usable ones."
+                f"{self.axis.describe([self.age_range])}. {units}; curve.covers(ages) marks usable ones."
             )
         return np.clip(years, *self.age_range)
 

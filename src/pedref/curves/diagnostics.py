@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from pedref.curves.curve import Curve, centile_name
-from pedref.curves.distribution_curve import DistributionCurve
 from pedref.curves.judging import drawn_zscores
+from pedref.curves.model_curve import ModelCurve
 from pedref.curves.sample import checked
 from pedref.errors import InputError
 from pedref.inputs import Floats, Seed, as_complete_floats, as_generator, as_probabilities
-from pedref.limits.ages import describe_spans
 from pedref.measurements import measure
+from pedref.measurements.axis import AGE, Axis
 from pedref.results import Result, describe_left_out
 
 _MOMENTS = ("mean", "variance", "skewness", "kurtosis")
@@ -32,6 +32,7 @@ class Residuals:
     z: Floats
     edf: Mapping[str, float]
     left_out: Mapping[str, int]
+    axis: Axis = AGE
 
     def groups(self, count: int) -> Iterator[tuple[str, Floats]]:
         """Up to `count` age groups of about equal size, each with its label. Equal ages stay together."""
@@ -43,7 +44,7 @@ class Residuals:
             if cut - cuts[-1] >= _SMALLEST_GROUP:
                 cuts.append(cut)
         for start, stop in pairwise([*cuts, len(self.age)]):
-            yield describe_spans([(self.age[start], self.age[stop - 1])]), self.z[start:stop]
+            yield self.axis.describe([(self.age[start], self.age[stop - 1])], named=False), self.z[start:stop]
 
     def usual_groups(self, most: int) -> int:
         return int(np.clip(len(self.z) // 50, 1, most))
@@ -72,14 +73,14 @@ def residuals(
     >>> round(float(residuals(curve, ages, simulated).z.std()), 1)
     1.0
     """
-    if not isinstance(curve, DistributionCurve):
+    if not isinstance(curve, ModelCurve):
         raise InputError(f"A {curve.method} curve has no distribution to check; count out-of-range results.")
-    sample = measure(value, age=age, below=below, above=above, exact_ages=exact_ages)
+    sample = measure(value, age=age, below=below, above=above, exact_ages=exact_ages, axis=curve.axis)
     sample = checked(sample.without(~curve.covers(sample.age), "outside the curve's ages"))
     z = drawn_zscores(curve, sample, rng)
     possible = np.isfinite(z)
     sample = sample.without(~possible, "impossible under the curve")
-    return Residuals(sample.age, z[possible], curve.edf, sample.left_out)
+    return Residuals(sample.age, z[possible], curve.edf, sample.left_out, curve.axis)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -89,12 +90,13 @@ class QStatistics(Result):
     groups: pd.DataFrame
     tests: pd.DataFrame
     left_out: Mapping[str, int]
+    axis: Axis = AGE
 
     def table(self) -> pd.DataFrame:
         return self.tests
 
     def summary(self) -> list[str]:
-        headline = f"Q statistics for {self.groups.n.sum():,} z-scores in {len(self.groups)} age groups."
+        headline = f"Q statistics for {self.groups.n.sum():,} z-scores in {len(self.groups)} {self.axis.name} groups."
         return [headline, *describe_left_out(self.left_out)]
 
 
@@ -113,11 +115,16 @@ def q_statistics(scores: Residuals, *, groups: int | None = None) -> QStatistics
     edf = {name: scores.edf.get(name, 0.0) for name in ("M", "S", "L", "tau")}
     count = scores.usual_groups(max(10, round(edf["M"]) + 8)) if groups is None else groups
     rows = {label: (len(z), *_deviates(z)) for label, z in scores.groups(count)}
-    table = pd.DataFrame.from_dict(rows, orient="index", columns=["n", *_MOMENTS]).rename_axis("ages")
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=["n", *_MOMENTS]).rename_axis(
+        scores.axis.spans_heading
+    )
     q = (table[list(_MOMENTS)] ** 2).sum()
     freedom = len(table) - np.array([edf["M"], (edf["S"] + 1) / 2 if edf["S"] else 0, edf["L"], edf["tau"]])
     return QStatistics(
-        table, pd.DataFrame({"Q": q, "df": freedom, "p": special.chdtrc(freedom, q)}), scores.left_out
+        table,
+        pd.DataFrame({"Q": q, "df": freedom, "p": special.chdtrc(freedom, q)}),
+        scores.left_out,
+        scores.axis,
     )
 
 
@@ -147,7 +154,7 @@ def observed_centiles(
     }
     return pd.DataFrame.from_dict(
         rows, orient="index", columns=["n", *map(centile_name, chosen)]
-    ).rename_axis("ages")
+    ).rename_axis(scores.axis.spans_heading)
 
 
 def worm(z: ArrayLike) -> pd.DataFrame:
@@ -207,7 +214,7 @@ def normality_tests(values: ArrayLike, *, rng: Seed = 0) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index", columns=["n", "estimate", "SE", "p"])
 
 
-def gaic_table(curves: Mapping[str, DistributionCurve], *, penalty: float = 3.0) -> pd.DataFrame:
+def gaic_table(curves: Mapping[str, ModelCurve], *, penalty: float = 3.0) -> pd.DataFrame:
     """Named fits to the same results, best first, by GAIC = deviance + penalty * edf.
 
     Examples

@@ -11,7 +11,6 @@ from scipy.special import ndtri
 from pedref.curves.curve import Curve
 from pedref.errors import InputError, PedrefWarning
 from pedref.inputs import Floats, Span, as_probabilities, check_choice
-from pedref.limits.ages import describe_spans
 from pedref.smoothing import Basis
 
 
@@ -78,7 +77,9 @@ class GridCurve(Curve):
     def cautions(self) -> list[str]:
         lines = super().cautions()
         if self.rearranged_ages:
-            lines.append(f"Raw centiles crossed, and were sorted, at {describe_spans(self.rearranged_ages)}.")
+            lines.append(
+                f"Raw centiles crossed, and were sorted, at {self.axis.describe(self.rearranged_ages)}."
+            )
         return lines
 
     @property

@@ -1,14 +1,17 @@
 """The verdict on a fitted curve."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
 from pedref.curves.curve import Curve
 from pedref.curves.distribution_curve import DistributionCurve
 from pedref.curves.grid_curve import GridCurve
+from pedref.curves.model_curve import ModelCurve
 from pedref.inputs import Floats, Seed, as_generator
 from pedref.limits import Finding, Verdict, checks, limit_probabilities
-from pedref.limits.ages import spans_where
+from pedref.limits.ages import ages_across, clipped, round_infant_age, spans_where
 from pedref.limits.verdict import convergence
 from pedref.measurements import Measurements
 
@@ -17,7 +20,25 @@ _CENTILES = np.array([0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975])
 _UNCERTAIN, _LOOSE = 0.375, 0.65
 # Among the youngest and oldest few children, smoothing adds an error that the bands leave out.
 _OUTER_SHARE, _OUTER_WIDENING = 0.03, 1.3
+_NEWBORN, _CALM = 0.04, 0.25  # years; and the SDs by which a limit that is carried back to birth may move
 _HEAVY_TAU = 5.5  # simulated routine results with 5% ill give about 5
+
+
+def from_the_youngest(curve: Curve, sample: Measurements) -> Curve:
+    """The curve without any days before its youngest baby, unless it is calm there or they were asked for."""
+    first, last = curve.age_range
+    if sample.stated_range or sample.completed or not curve.axis.is_age:
+        return curve
+    start = round_infant_age(sample.age[0])
+    if not first < start < _NEWBORN:
+        return curve
+    # Judged by the days that follow too, since a curve may level off just where its children end.
+    ages = np.array([first, start, min(start + _NEWBORN, last)])
+    limits = curve.quantile(ages, [0.025, 0.975])
+    zscores = curve.unbounded_zscore(np.full(limits.size, start), limits.ravel()).reshape(limits.shape)
+    if np.ptp(zscores, axis=0).max() < _CALM:
+        return curve
+    return replace(curve, age_range=(start, last), thin_ages=clipped(curve.thin_ages, start, last))
 
 
 def judge(curve: Curve, sample: Measurements) -> Verdict:
@@ -33,7 +54,7 @@ def judge(curve: Curve, sample: Measurements) -> Verdict:
     zscores = drawn_zscores(_tabulated(curve, some.age), some)
     found += checks.two_peaks(some) or _tails(curve, some.age)
     found += checks.misfit(zscores, _CENTILES, some.age) + checks.two_groups(some.age, zscores)
-    if sample.weight_kind is None:
+    if sample.weight_kind is None and curve.axis.is_age:
         found += checks.clumps(some.age, some.value)
     return Verdict((*found, *support(curve, some.age)))
 
@@ -41,7 +62,9 @@ def judge(curve: Curve, sample: Measurements) -> Verdict:
 def support(curve: Curve, ages: Floats, coverage: float = 0.95) -> list[Finding]:
     """Where few children, or wide bands, leave the limits weak. `ages` are the children's."""
     found = [Finding("few children", "sound", curve.thin_ages)] if curve.thin_ages else []
-    grid = _ages_across(curve)
+    if curve.empty_ages:
+        found.append(Finding("no children", "sound", curve.empty_ages))
+    grid = ages_across(curve.age_range, curve.axis, 120)
     margins = curve.margins(grid, limit_probabilities(coverage, "both"))
     if np.median(np.interp(ages, grid, margins)) > _LOOSE:
         return [*found, Finding("uncertain", "doubtful", (), {"margin": _LOOSE})]
@@ -73,10 +96,10 @@ def drawn_zscores(curve: Curve, sample: Measurements, rng: Seed = 0) -> Floats:
 
 def _tabulated(curve: Curve, sorted_ages: Floats) -> Curve:
     """A table of the curve's centiles, in which results are far quicker to place than in its distribution."""
-    if isinstance(curve, GridCurve):
+    if not isinstance(curve, DistributionCurve):  # the others are tables already
         return curve
     ages = np.unique(
-        np.r_[sorted_ages[:: 1 + len(sorted_ages) // 40], _ages_across(curve)[::2], curve.age_range[1]]
+        np.r_[sorted_ages[:: 1 + len(sorted_ages) // 40], ages_across(curve.age_range, curve.axis, 60)]
     )
     probabilities = np.unique(np.r_[_CENTILES, 0.001, 0.999])
     centiles = np.maximum.accumulate(np.nan_to_num(curve.quantile(ages, probabilities), posinf=1e100), axis=1)
@@ -87,14 +110,8 @@ def _tabulated(curve: Curve, sorted_ages: Floats) -> Curve:
 
 def _tails(curve: Curve, ages: Floats) -> list[Finding]:
     """A curve can fit ill children well, but only by growing heavy tails."""
-    if isinstance(curve, DistributionCurve) and curve.family == "bct":
+    if isinstance(curve, ModelCurve) and curve.family == "bct":
         tau = float(curve.parameters["tau"](np.median(ages, keepdims=True))[0])
         if tau < _HEAVY_TAU:
             return [Finding("heavy tails", "doubtful", (), {"tau": tau})]
     return []
-
-
-def _ages_across(curve: Curve) -> Floats:
-    """Closest at the young end, where results change fastest."""
-    first, last = curve.age_range
-    return np.unique(np.minimum(first + (last - first) * np.linspace(0, 1, 100) ** 2, last))

@@ -22,7 +22,7 @@ from pedref.curves.sample import checked
 from pedref.errors import InputError, option
 from pedref.inputs import Floats, as_complete_floats, as_probabilities
 from pedref.intervals.box_cox import BoxCoxTransform, fit_box_cox
-from pedref.limits.ages import describe_spans, spans_where
+from pedref.limits.ages import spans_where
 from pedref.measurements import Measurements, measure
 from pedref.smoothing.radial_basis import RadialFit, RadialSmoother
 
@@ -119,7 +119,7 @@ def fit_radial(
     broken = ~np.isfinite(np.sum(centiles + errors, axis=1))
     if broken.any():
         raise InputError(
-            f"The radial method breaks down at {describe_spans(spans_where(ages, broken))}, where a "
+            f"The radial method breaks down at {sample.axis.describe(spans_where(ages, broken))}, where a "
             "centile is "
             f"beyond the reach of {moments.transform}; use {option('method', 'auto')}."
         )

@@ -4,7 +4,7 @@ from typing import Any
 
 from pedref.errors import InputError
 from pedref.inputs import Span
-from pedref.limits.ages import rounded_outward, thin_spans
+from pedref.limits.ages import empty_spans, rounded_outward, thin_spans
 from pedref.measurements import Measurements
 from pedref.measurements.children import COMPLETED_UNITS, describe_completed
 
@@ -36,7 +36,7 @@ def age_range_of(sample: Measurements) -> Span:
     if sample.completed:
         half = COMPLETED_UNITS[sample.completed] / 2
         return round(float(sample.age[0] - half), 9) + 0.0, round(float(sample.age[-1] + half - 1e-6), 9)
-    return rounded_outward(sample.age)
+    return rounded_outward(sample.age, sample.axis)
 
 
 def curve_fields(sample: Measurements, *notes: str) -> dict[str, Any]:
@@ -52,5 +52,7 @@ def curve_fields(sample: Measurements, *notes: str) -> dict[str, Any]:
         "outliers": sample.outliers,
         "measuring_range": sample.measuring_range,
         "notes": tuple(lines),
-        "thin_ages": thin_spans(sample.age, sample.weight, age_range),
+        "thin_ages": thin_spans(sample.age, sample.weight, age_range, sample.axis),
+        "empty_ages": empty_spans(sample.age, sample.axis),
+        "axis": sample.axis,
     }

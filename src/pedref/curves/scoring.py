@@ -11,10 +11,12 @@ from scipy.special import ndtr, ndtri
 from pedref.curves.curve import Curve
 from pedref.errors import InputError
 from pedref.inputs import (
+    MAX_AGE,
     Floats,
     as_complete_floats,
 )
 from pedref.limits import limit_probabilities
+from pedref.limits.ages import round_ages
 from pedref.limits.reportable import HIGH, LOW
 from pedref.measurements import measure
 from pedref.results import Result, describe_left_out
@@ -69,24 +71,35 @@ def out_of_range(
 ) -> OutOfRange:
     """Count the results that `curve.flag` calls low and high, by completed year of age.
 
+    Along another axis, they are counted in about a dozen round bands.
+
     Examples
     --------
     >>> from pedref.curves import step_curve
     >>> out_of_range(step_curve([0, 5], lower=[2], upper=[8]), [1, 1, 3, 3], [1, 2, 8, 5]).below
     0.25
     """
-    sample = measure(value, age=age, below=below, above=above, exact_ages=exact_ages)
+    sample = measure(value, age=age, below=below, above=above, exact_ages=exact_ages, axis=curve.axis)
     sample = sample.without(~curve.covers(sample.age), "outside the curve's ages")
     if not len(sample):
         raise InputError(
-            f"No child has both a value and an age within {curve.age_range}; give ages in years."
+            f"No child with a value is within the curve's {curve.axis.describe([curve.age_range])}."
         )
     limits = curve.limits(sample.age, coverage)
     flags = limits.flag(sample.value, below=sample.marked_below, above=sample.marked_above)
-    years, rows = np.unique(sample.age.astype(int), return_inverse=True)
+    starts = np.arange(MAX_AGE + 1) if curve.axis.is_age else round_ages(curve.age_range, curve.axis)[:-1]
+    years, rows = np.unique(
+        starts[np.searchsorted(starts[1:], sample.age, side="right")], return_inverse=True
+    )
     marks = {"n": slice(None), "below": flags == LOW, "above": flags == HIGH}
     counts = {name: np.bincount(rows[marked], minlength=len(years)) for name, marked in marks.items()}
-    return OutOfRange(pd.DataFrame(counts, pd.Index(years, name="year")), coverage, sample.left_out)
+    return OutOfRange(
+        pd.DataFrame(
+            counts, pd.Index(years, name="year" if curve.axis.is_age else curve.axis.step_headings[0])
+        ),
+        coverage,
+        sample.left_out,
+    )
 
 
 def against_truth(curve: Curve, truth: Truth, ages: ArrayLike, *, coverage: float = 0.95) -> pd.DataFrame:
@@ -112,7 +125,7 @@ def against_truth(curve: Curve, truth: Truth, ages: ArrayLike, *, coverage: floa
         "above": 100 * ndtr(-truth.zscore(years, limits[:, 1])),
         "error": np.mean(np.abs(limits - true_limits) / local_sd, axis=1),
     }
-    return pd.DataFrame(columns, pd.Index(years, name="age"))
+    return pd.DataFrame(columns, pd.Index(years, name=curve.axis.heading))
 
 
 def percentages(counts: pd.DataFrame) -> pd.DataFrame:

@@ -9,13 +9,18 @@ from scipy.special import ndtr
 
 from pedref.errors import InputError, PedrefWarning, option
 from pedref.inputs import DAYS_PER_YEAR, Floats, Span
+from pedref.limits.ages import within
 from pedref.limits.reportable import OUTWARD, Limits
+from pedref.measurements.axis import Axis
 from pedref.measurements.reading import MeasuringRange
 
 
 def step_table(
     age_range: Span,
     *,
+    axis: Axis,
+    gaps: tuple[Span, ...],
+    marks: Callable[[float, float], str],
     value_at: Callable[[Floats, Floats], Floats],
     zscore: Callable[[Floats, Floats], Floats],
     limits: Floats,
@@ -30,8 +35,11 @@ def step_table(
         )
     if not isinstance(decimals, int | np.integer | None):
         raise InputError(f"decimals={decimals!r} must be a whole number: 1 rounds limits to 0.1.")
-    first, last = np.floor(np.array(age_range) * DAYS_PER_YEAR + 1e-6).astype(int)
-    ages = np.clip(np.arange(first, last + 1) / DAYS_PER_YEAR, *age_range)
+    # On another axis, a "day" is the power of ten that cuts it into some hundreds.
+    per_year = DAYS_PER_YEAR if axis.is_age else 10 ** np.ceil(np.log10(150 / (np.ptp(age_range) or 1)))
+    first, last = np.floor(np.array(age_range) * per_year + 1e-6).astype(int)
+    ages = np.clip(np.arange(first, last + 1) / per_year, *age_range)
+    empty = within(gaps, ages)
     ends = np.where(np.isnan(ends := np.array(measuring_range, dtype=float)), OUTWARD * np.inf, ends)
 
     def measurable(values: Floats) -> Floats:
@@ -57,9 +65,10 @@ def step_table(
         most = np.maximum(np.floor(most * per_unit + 1e-9) / per_unit, best)
     best, least, most = map(measurable, (best, least, most))
     rows, start, signed = [], 0, exact.min() < 0 and np.isinf(ends[0])
-    while start < len(ages):
+    while not empty[start:].all():
+        start += int(np.argmin(empty[start:]))
         floor, ceiling = np.maximum.accumulate(least[start:]), np.minimum.accumulate(most[start:])
-        length = int((floor <= ceiling).all(axis=1).sum())
+        length = int(np.cumprod((floor <= ceiling).all(axis=1) & ~empty[start:]).sum())
         days = slice(start, start + length)
         chosen = np.clip(np.sort(best[days], axis=0)[length // 2], floor[length - 1], ceiling[length - 1])
         if chosen[0] == 0 and signed and decimals is not None:
@@ -67,9 +76,22 @@ def step_table(
         cuts, ideal = np.tile(chosen, (length, 1)), measurable(exact[days])
         misflagged = np.abs(flagged(days, cuts) - flagged(days, ideal)).sum(axis=1).mean()
         distance = np.abs(beyond(days, cuts).clip(-8, 8) - beyond(days, ideal).clip(-8, 8)).max()
-        rows.append((first + start, first + start + length, *chosen, misflagged, distance))
+        rows.append(
+            (
+                first + start,
+                first + start + length,
+                *chosen,
+                misflagged,
+                distance,
+                marks(*ages[days][[0, -1]]),
+            )
+        )
         start += length
-    table = pd.DataFrame(rows, columns=["from_day", "to_day", "lower", "upper", "misflagged", "distance"])
+    table = pd.DataFrame(
+        rows, columns=[*axis.step_headings, "lower", "upper", "misflagged", "distance", "note"]
+    )
+    if not axis.is_age:
+        table[list(axis.step_headings)] /= per_year
     if table.distance.max() > tolerance + 1e-3:
         warnings.warn(
             f"With decimals={decimals}, even the nearest limit is at times more than tolerance={tolerance} "
@@ -77,4 +99,4 @@ def step_table(
             PedrefWarning,
             stacklevel=3,
         )
-    return table
+    return table if (table.note != "").any() else table.drop(columns="note")

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import asdict, fields
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,16 +14,27 @@ import numpy as np
 from pedref.curves.curve import Curve
 from pedref.curves.distribution_curve import DistributionCurve
 from pedref.curves.grid_curve import GridCurve
+from pedref.curves.timing_curve import TimingCurve
+from pedref.distributions.delays import Delays
 from pedref.errors import InputError
 from pedref.limits import Finding, Verdict
 from pedref.limits.verdict import convergence
+from pedref.measurements.axis import AGE, Axis
 from pedref.smoothing import AgeScale, Basis, Spline
 
 FORMAT = "pedref-curve"
 VERSION = 2
 MAX_BYTES = 50_000_000
-_KINDS: dict[str, type[Curve]] = {"distribution": DistributionCurve, "grid": GridCurve}
-_ARRAYS = {"rescaling_covariance", "covariance", "ages", "probabilities", "centiles", "standard_errors"}
+_KINDS: dict[str, type[Curve]] = {"distribution": DistributionCurve, "grid": GridCurve, "timing": TimingCurve}
+_ARRAYS = {
+    "rescaling_covariance",
+    "covariance",
+    "ages",
+    "probabilities",
+    "centiles",
+    "standard_errors",
+    "stations",
+}
 
 
 def save_curve(curve: Curve, path: str | PathLike[str]) -> None:
@@ -90,6 +101,8 @@ def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
         found.append(Finding("few children", "sound", _restored("", record["thin_ages"])))
     return record | {
         "version": 2,
+        "axis": asdict(AGE),
+        "empty_ages": [],
         "notes": [note for note in record["notes"] if not noted[note]],
         "transferred": any(note.startswith("Transferred by ") for note in noted),
         "verdict": Verdict(tuple(found)).as_record(),
@@ -103,9 +116,13 @@ def _saved_fields(kind: str) -> list[str]:
 def _plain(item: Any) -> Any:
     if isinstance(item, Verdict):
         return item.as_record()
+    if isinstance(item, Axis | Delays):
+        return asdict(item)
     if isinstance(item, Spline):
-        basis = item.basis
-        axis = {"age_power": basis.age_scale.power, "age_shift": basis.age_scale.shift}
+        basis, scale = item.basis, item.basis.age_scale
+        axis = {"age_power": scale.power, "age_shift": scale.shift} | (
+            {"infancy": scale.infancy} if scale.infancy else {}
+        )
         return {
             "log": item.log,
             **axis,
@@ -119,6 +136,10 @@ def _plain(item: Any) -> Any:
 def _restored(name: str, item: Any) -> Any:
     if name == "verdict":
         return Verdict.from_record(item)
+    if name == "axis":
+        return Axis(**item)
+    if name == "delays":
+        return Delays(**{part: float(_finite(number)) for part, number in item.items()})
     if name == "parameters":
         return {parameter: _spline(record) for parameter, record in item.items()}
     if name in _ARRAYS and item is not None:
@@ -128,7 +149,9 @@ def _restored(name: str, item: Any) -> Any:
 
 def _spline(record: Any) -> Spline:
     basis = Basis(
-        _finite(record["knots"]), record["degree"], AgeScale(record["age_power"], record["age_shift"])
+        _finite(record["knots"]),
+        record["degree"],
+        AgeScale(record["age_power"], record["age_shift"], record.get("infancy", 0.0)),
     )
     coefficients = _finite(record["coefficients"])
     if (

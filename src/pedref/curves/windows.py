@@ -21,7 +21,6 @@ from pedref.curves.sample import checked
 from pedref.errors import InputError, option
 from pedref.inputs import Floats, Seed, Span, as_complete_floats, as_generator, check_choice
 from pedref.intervals.ranks import bootstrap_weights, smallest_sample
-from pedref.limits.ages import describe_spans
 from pedref.measurements import Measurements, measure
 from pedref.smoothing import AgeScale, Smooth, Spline
 from pedref.smoothing.fractional_polynomials import FractionalPolynomial, fit_fractional_polynomial
@@ -177,7 +176,7 @@ def fit_windows(
     notes = [
         f"{len(frames.centiles):,} frames of {frames.size:,} children were smoothed by "
         f"{SMOOTHERS[smoother]}.",
-        f"The frames centre on ages {first:.3g} to {last:.3g}; beyond those the centiles are extrapolated.",
+        f"The frames centre on {'ages' if sample.axis.is_age else sample.axis.heading} {first:.3g} to {last:.3g}; beyond those the centiles are extrapolated.",
         *_describe_blurring(sample, frames.size),
     ]
     centiles, errors = _extended([each.fit for each in fits], held, ages, (first, last))
@@ -258,7 +257,7 @@ def _describe_blurring(sample: Measurements, size: int) -> list[str]:
     blurred = ages[spread > _BLURRED**2 * local]
     if blurred.empty:
         return []
-    span = describe_spans([(blurred.iloc[0], blurred.iloc[-1])])
+    span = sample.axis.describe([(blurred.iloc[0], blurred.iloc[-1])])
     return [f"Around {span} some frames hold a steep trend, which makes the limits too wide."]
 
 

@@ -74,6 +74,13 @@ class BoxCox:
         """The share of the population at or below each value."""
         return special.ndtr(self.zscore(values))
 
+    def tails(self, values: ArrayLike) -> tuple[Floats, Floats]:
+        """The shares below and above each value. It is quicker than `cdf`, but less exact far out."""
+        z = self.transform(values)
+        outer = self.kernel.tail(np.abs(z)) - self._cut_off * (z * self.L < 0)
+        outer = np.maximum(outer, 0) / (1 - self._cut_off)
+        return np.where(z < 0, outer, 1 - outer), np.where(z < 0, 1 - outer, outer)
+
     def zscore(self, values: ArrayLike) -> Floats:
         """The standard normal deviate with the same centile, worked out from the nearer tail."""
         values = np.asarray(values, dtype=float)

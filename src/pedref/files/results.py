@@ -20,7 +20,9 @@ from pedref.files.table import unit_of
 from pedref.files.text import counted, map_cells, quoted, tidy
 from pedref.files.units import is_unit
 from pedref.inputs import Floats, check_choice
-from pedref.measurements.tally import reported_decimals
+from pedref.measurements.axis import AGE, Axis
+from pedref.measurements.ends import find_codes
+from pedref.measurements.tally import Tally, reported_decimals
 from pedref.results import Result
 
 REPEATS = {
@@ -40,10 +42,14 @@ class Results(Result):
     analyte: str
     unit: str | None
     _read: pd.DataFrame
+    axis: Axis = AGE
 
     @property
     def frame(self) -> pd.DataFrame:
-        """The rows in use, by row number: value, below, above, and any age (years), weight, sex and id."""
+        """The rows in use, by row number: value, below, above, and any age (years), weight, sex and id.
+
+        If `axis` is not age, the column "age" holds its values.
+        """
         return self.source.ledger.in_use(self._read)
 
     @property
@@ -124,9 +130,14 @@ def read_column(source: Source, role: str, name: str | None = None) -> pd.DataFr
     return pd.DataFrame(fields, cells.index)[numbers.problem == ""]
 
 
-def results_of(source: Source, *, need: Collection[str] = (), value: str | None = None) -> Results:
-    """`need` holds any of "age", "sex" and "id" that must be read even if no column was named for them."""
-    reading = source.reading
+def results_of(
+    source: Source, *, need: Collection[str] = (), value: str | None = None, along: str | None = None
+) -> Results:
+    """`need` holds any of "age", "sex" and "id" that must be read even if no column was named for them.
+
+    `along` names a column that takes the place of age. Ages then only pick and order the rows.
+    """
+    reading, axis = source.reading, AGE
     check_choice("repeats", reading.repeats, REPEATS)
     heading = str(source.column("value", value).name)
     name_of_test(source)  # before the numbers, since one test's cells say nothing of another's
@@ -136,7 +147,7 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
         heading.rsplit(in_brackets, 1)[0][:-1].strip() if is_unit(in_brackets) else heading
     )
     unit = unit_of_results(source, heading, frame.pop("unit"), in_brackets)
-    if "age" in need or reading.age or reading.born or reading.age_range:
+    if ("age" in need and not along) or reading.age or reading.born or reading.age_range:
         frame["age"] = source.ages()
         source.leave_out(frame.index[frame.age.isna()], "no usable age")
     if reading.age_range is not None:
@@ -150,7 +161,10 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
         source.leave_out(
             frame.index[(frame.age < youngest) | (frame.age >= oldest)], "outside the chosen ages"
         )
-    check_one_group(source, source.ledger.in_use(frame))
+    placed = {}
+    if along:
+        placed["age"], axis = _along(source, along)
+    check_one_group(source, source.ledger.in_use(frame.assign(**placed)))
     if reading.weights:
         frame["weight"] = _weights(source)
     if "sex" in need or reading.sex:
@@ -167,7 +181,28 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
         )
     _note_comments(source)
     pa.default_memory_pool().release_unused()  # hundreds of megabytes, after millions of rows
-    return Results(source, analyte, unit, frame)
+    return Results(source, analyte, unit, frame.assign(**placed), axis)
+
+
+def _along(source: Source, name: str) -> tuple[pd.Series, Axis]:
+    """A column such as height, with its name and any unit in its heading or its cells."""
+    cells = source.column("axis", name)
+    heading, numbers = str(cells.name), source.numbers(cells)
+    usable = (numbers.problem == "") & ~numbers.below & ~numbers.above & (numbers.value >= 0)
+    unit = unit_of(heading)
+    name = (heading.rsplit(unit, 1)[0][:-1].strip() if unit else "") or heading
+    if name.casefold() == "age":
+        raise InputError(f"{quoted(heading)} holds ages; name it with {option('age')}.")
+    units = {each for each in (unit, *pd.unique(numbers.unit[usable])) if each}
+    if len({each.casefold() for each in units}) > 1:
+        raise InputError(
+            f"{quoted(heading)} is in more than one unit ({', '.join(sorted(units))}); convert it to one."
+        )
+    source.leave_out(cells.index[~usable], f"no usable {name}")
+    values = pd.Series(numbers.value, cells.index)
+    coded = values.isin(find_codes(Tally.of(numbers.value[usable]))) & usable
+    source.leave_out(cells.index[coded], f"no usable {name}")
+    return values, Axis(name, min(units, default=None))
 
 
 def _weights(source: Source) -> pd.Series:

@@ -103,7 +103,7 @@ def clumps(ages: Floats, values: Floats) -> list[Finding]:
         found[(starts[apart & (sides[0] * sides[1] > 0), None] + np.arange(run)).ravel()] = True
     spans = [(np.floor(10 * first) / 10, np.ceil(10 * last) / 10) for first, last in spans_where(ages, found)]
     grade = "doubtful" if found.sum() > _MOST_IMPLAUSIBLE * n else "sound"
-    return [Finding("clumps", grade, _joined(spans))] if spans else []
+    return [Finding("clumps", grade, joined(spans))] if spans else []
 
 
 def two_groups(ages: Floats, zscores: Floats) -> list[Finding]:
@@ -116,7 +116,7 @@ def two_groups(ages: Floats, zscores: Floats) -> list[Finding]:
         excess = np.abs(groups - groups.mean(axis=1, keepdims=True)).mean(axis=1) / groups.std(axis=1) - 0.798
         flat = (excess > _FLAT) & (ndtr(-excess * np.sqrt(size) / 0.2123) < CHANCE / 40)
         spans += [(round(ages[start], 1), round(ages[start + size - 1], 1)) for start in starts[flat]]
-    return [Finding("two groups", "doubtful", _joined(spans))] if spans else []
+    return [Finding("two groups", "doubtful", joined(spans))] if spans else []
 
 
 def misfit(zscores: Floats, probabilities: Floats, ages: Floats | None = None) -> list[Finding]:
@@ -138,7 +138,7 @@ def misfit(zscores: Floats, probabilities: Floats, ages: Floats | None = None) -
     numbers: dict[str, float | str] = {"side": "below", "observed": observed, "expected": expected}
     if expected > 0.5:
         numbers = {"side": "above", "observed": 1 - observed, "expected": 1 - expected}
-    spans = _joined([span for span, found in zip(groups, wrong, strict=True) if found and span])
+    spans = joined([span for span, found in zip(groups, wrong, strict=True) if found and span])
     return [Finding("misfit", "doubtful", () if wrong[0] else spans, numbers)]
 
 
@@ -164,7 +164,7 @@ def sex_difference(boys: Floats, scores: Floats, ages: Floats | None = None) -> 
     if not apart:
         return []
     (worst,) = _apart("sex difference", max(apart.values(), key=lambda split: abs(split.shift)))
-    return [replace(worst, grade="doubtful", ages=_joined(list(apart)))]
+    return [replace(worst, grade="doubtful", ages=joined(list(apart)))]
 
 
 def best_split(covariate: Floats, scores: Floats, *, tests: int = 1) -> Split | None:
@@ -226,10 +226,10 @@ def _apart(kind: str, split: Split, **numbers: float) -> list[Finding]:
     return graded(kind, split.least, _APART, _FAR_APART, shift=abs(split.shift), side=split.side, **numbers)
 
 
-def _joined(spans: list[Span]) -> tuple[Span, ...]:
-    joined: list[Span] = []
+def joined(spans: list[Span]) -> tuple[Span, ...]:
+    runs: list[Span] = []
     for first, last in sorted((round(float(first), 4), round(float(last), 4)) for first, last in spans):
-        if joined and first <= joined[-1][1]:
-            first, last = joined[-1][0], max(joined.pop()[1], last)
-        joined.append((first, last))
-    return tuple(joined)
+        if runs and first <= runs[-1][1]:
+            first, last = runs[-1][0], max(runs.pop()[1], last)
+        runs.append((first, last))
+    return tuple(runs)

@@ -7,8 +7,9 @@ from typing import Any
 
 from pedref.errors import PedrefWarning
 from pedref.inputs import Span, check_choice
-from pedref.limits.ages import describe_spans
+from pedref.limits.ages import clipped
 from pedref.limits.sentences import MARKS, SENTENCES
+from pedref.measurements.axis import AGE, Axis
 
 GRADES = ("sound", "unchecked", "doubtful", "unreliable")  # the best first
 
@@ -29,6 +30,8 @@ class Finding:
         Its evidence, by name.
     sex
         "F" or "M", in a verdict that covers both.
+    axis
+        What `ages` are values of, if the curve does not run along age. The curve sets it, and saves it.
     """
 
     kind: str
@@ -36,13 +39,14 @@ class Finding:
     ages: tuple[Span, ...] = ()
     numbers: Mapping[str, float | str] = field(default_factory=dict, hash=False)
     sex: str | None = None
+    axis: Axis = field(default=AGE, repr=False)
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, SENTENCES)
         check_choice("grade", self.grade, GRADES)
 
     def __str__(self) -> str:
-        where = f"at {describe_spans(self.ages)} " if self.ages else ""
+        where = f"at {self.axis.describe(self.ages)} " if self.ages else ""
         return where + SENTENCES[self.kind].format(**self.numbers)
 
 
@@ -94,6 +98,9 @@ class Verdict:
     def adding(self, findings: Iterable[Finding]) -> "Verdict":
         return Verdict(tuple(dict.fromkeys([*self.findings, *findings])))
 
+    def along(self, axis: Axis) -> "Verdict":
+        return Verdict(tuple(replace(each, axis=axis) if each.ages else each for each in self.findings))
+
     def marks(self, first: float, last: float | None = None) -> str:
         """A table's note for one age, or for the ages from `first` to `last`."""
         last = first if last is None else last
@@ -108,14 +115,17 @@ class Verdict:
         """The verdict on part of a curve."""
         kept = []
         for finding in self.findings:
-            ages = tuple((max(a, first), min(b, last)) for a, b in finding.ages if a <= last and b >= first)
+            ages = clipped(finding.ages, first, last)
             if ages or not finding.ages:
                 kept.append(replace(finding, ages=ages))
         return Verdict(tuple(kept))
 
     def as_record(self) -> dict[str, Any]:
         """For JSON. The grade is there for other programs; pedref works it out from the findings."""
-        return {"grade": self.grade, "findings": [asdict(finding) for finding in self.findings]}
+        found = [
+            {name: item for name, item in asdict(each).items() if name != "axis"} for each in self.findings
+        ]
+        return {"grade": self.grade, "findings": found}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "Verdict":

@@ -11,19 +11,17 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from pedref.errors import InputError, PedrefWarning
 from pedref.inputs import (
-    MAX_AGE,
     Floats,
     Indices,
     Mask,
     Span,
     as_censoring,
-    as_complete_floats,
     as_floats,
     check_same_length,
     check_same_order,
-    check_years,
     refuse_rows,
 )
+from pedref.measurements.axis import AGE, Axis, checked_axis
 from pedref.measurements.children import as_children, centred_ages, copied_rows
 from pedref.measurements.ends import Floor, find_codes, find_floor, shared_out
 from pedref.measurements.gross_errors import detached
@@ -46,7 +44,7 @@ class Measurements:
     Attributes
     ----------
     age, value, weight, position
-        Years (0 if no ages were given), the number reported, the number of children that the row stands for,
+        Years or the values of another `axis` (0 if none were given), the number reported, the number of children that the row stands for,
         and its place in the caller's input.
     marked_below, marked_above
         The results reported as "<value" and ">value". `below` and `above` add any unmarked piles.
@@ -67,6 +65,7 @@ class Measurements:
     completed: str | None = None
     stated_range: Span | None = None
     unit: str | None = None
+    axis: Axis = AGE
     whole: "Measurements | None" = None
 
     def __len__(self) -> int:
@@ -275,6 +274,7 @@ def measure(
     exact_ages: bool = False,
     age_range: Span | None = None,
     unit: str | None = None,
+    axis: Axis = AGE,
 ) -> Measurements:
     """Read a column of results as every estimator does. `pedref.fit_curve` explains the arguments.
 
@@ -301,15 +301,21 @@ def measure(
     check_same_length(age=ages, value=values, **({} if weights is None else {"weights": weight}))
     if weights is None and weight_kind is not None:
         raise InputError(f"weight_kind={weight_kind!r} has no use without weights; leave it out.")
-    stated = _checked_range(age_range)
+    stated = checked_axis(axis).checked_range(age_range)
     read = Measurements(
-        ages, values, weight, np.arange(len(values)), *as_censoring(below, above, len(values)), unit=unit
+        ages,
+        values,
+        weight,
+        np.arange(len(values)),
+        *as_censoring(below, above, len(values)),
+        unit=unit,
+        axis=axis,
     )
-    read = read.without(np.isnan(ages), "with no age")
+    read = read.without(np.isnan(ages), f"with no {axis.name}")
     read = read.without(np.isnan(read.value), "with no value")
     read = read.without(np.isnan(read.weight) | (read.weight == 0), "with no weight")
     if age is not None:
-        years, completed = centred_ages(read.age, exact_ages)
+        years, completed = centred_ages(read.age, exact_ages or not axis.is_age)
         youngest, oldest = stated or (-np.inf, np.inf)
         read = replace(read, age=years, completed=completed, stated_range=stated)
         read = read.without((years < youngest) | (years > oldest), "outside age_range")
@@ -321,18 +327,9 @@ def measure(
         refuse_rows("weights", weight, usable & (weight < 0), "weights cannot be negative")
         read = replace(read, weight=as_children(read.weight, weight_kind), weight_kind=weight_kind)
     if age is not None:
-        check_years(np.where(usable, ages, np.nan))
+        axis.check(np.where(usable, ages, np.nan))
         read = read.only(np.argsort(read.age))
     if weights is None:
         read = read.without(copied_rows(read.age, read.value), COPIES)
     codes = find_codes(read.measured)
     return read.without(~read.marked & np.isin(read.value, codes), CODES) if len(codes) else read
-
-
-def _checked_range(age_range: Span | None) -> Span | None:
-    if age_range is None:
-        return None
-    ends = as_complete_floats("age_range", age_range)
-    if len(ends) != 2 or not 0 <= ends[0] < ends[1] <= MAX_AGE:
-        raise InputError(f"age_range={age_range!r} must be (youngest, oldest) in years, from 0 to {MAX_AGE}.")
-    return float(ends[0]), float(ends[1])

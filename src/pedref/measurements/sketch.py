@@ -49,8 +49,8 @@ class Sketch:
         return np.interp(ages, self.ages, (totals + 20 * self.spread) / (counts + 20))
 
     def remoteness(self, ages: Floats) -> Floats:
-        """How far each age is from the nearest median, on a scale that gives the first weeks room."""
-        own, centres = np.log(ages + 0.02), np.log(self.ages + 0.02)
+        """How far each age is from the nearest median, on a scale that gives the first days room."""
+        own, centres = np.log(ages + 0.003), np.log(self.ages + 0.003)
         return np.abs(own - centres[np.searchsorted((centres[1:] + centres[:-1]) / 2, own)])
 
 

@@ -1,7 +1,7 @@
 """Figures. Each function takes axes, or makes them, and returns them."""
 
 from pedref.plots.comparison import plot_bias, plot_comparison, plot_differences, plot_residuals
-from pedref.plots.curves import plot_centile_chart, plot_parameters
+from pedref.plots.curves import plot_centile_chart, plot_courses, plot_parameters
 from pedref.plots.diagnostics import plot_boxes, plot_q_statistics, plot_qq, plot_worm, plot_worms
 from pedref.plots.growth import plot_child_record, plot_trajectories
 from pedref.plots.indirect import plot_densities, plot_indirect_fit, plot_line
@@ -15,6 +15,7 @@ __all__ = [
     "plot_centile_chart",
     "plot_child_record",
     "plot_comparison",
+    "plot_courses",
     "plot_densities",
     "plot_density_by_age",
     "plot_differences",

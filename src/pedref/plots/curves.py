@@ -8,12 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
-from pedref.curves import Curve, DistributionCurve, GridCurve
+from pedref.curves import Curve, GridCurve, ModelCurve, TimingCurve
 from pedref.errors import InputError
 from pedref.inputs import Floats, as_floats, as_probabilities, check_same_length
+from pedref.limits.ages import within
 from pedref.measurements.children import centred_ages
-from pedref.plots.style import BLUE, GREY, INK, ORANGE, axes_or_new, plain
+from pedref.plots.age_axis import needs_room, set_age_axis
+from pedref.plots.style import BLUE, GREEN, GREY, INK, ORANGE, VERMILION, axes_or_new, plain
 
 USUAL_CENTILES = (0.025, 0.1, 0.5, 0.9, 0.975)
 # A shareable chart shows no cell with fewer children than this.
@@ -31,6 +34,7 @@ def plot_centile_chart(
     level: float | None = None,
     binned: bool = False,
     log: bool = False,
+    stretch: bool | None = None,
     exact_ages: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
@@ -45,6 +49,8 @@ def plot_centile_chart(
         More than 30,000 results are always binned.
     log
         Use a logarithmic axis for the results.
+    stretch
+        Give the first year of life room. By default it gets it if the centiles change much in the first weeks.
     exact_ages
         As for `pedref.fit_curve`.
 
@@ -61,6 +67,11 @@ def plot_centile_chart(
     chosen = np.sort(as_probabilities("probabilities", held if probabilities is None else probabilities))
     ages = drawing_ages(curve)
     centiles = curve.quantile(ages, chosen)
+    if stretch and not curve.axis.is_age:
+        raise InputError(
+            f"stretch is for the first year of life, and this curve runs along {curve.axis.name}."
+        )
+    set_age_axis(ax, curve, needs_room(curve, ages, centiles) if stretch is None else stretch)
     if log:
         ax.set_yscale("log")
         ax.yaxis.set_major_locator(
@@ -71,28 +82,32 @@ def plot_centile_chart(
     if age is not None and value is not None:
         _draw_children(
             ax,
-            centred_ages(as_floats("age", age), exact_ages)[0],
+            centred_ages(as_floats("age", age), exact_ages or not curve.axis.is_age)[0],
             as_floats("value", value),
             centiles,
             binned,
         )
+    # Lines break where there were no children.
+    drawn = np.where(within(curve.empty_ages, ages), np.nan, ages)
     for probability, centile in zip(chosen, centiles.T, strict=True):
         outermost = probability in (chosen[0], chosen[-1])
         colour, width = (INK, 1.6) if probability == 0.5 else (BLUE, 1.8 if outermost else 0.9)
-        ax.plot(ages, centile, color=colour, linewidth=width)
+        ax.plot(drawn, centile, color=colour, linewidth=width)
         if outermost and level is not None:
-            ax.fill_between(ages, *curve.band(ages, probability, level), color=BLUE, alpha=0.22, linewidth=0)
+            ax.fill_between(drawn, *curve.band(ages, probability, level), color=BLUE, alpha=0.22, linewidth=0)
     for number, span in enumerate(curve.thin_ages):
         ax.axvspan(*span, ymax=0.02, color=ORANGE, label=None if number else "Few children")
     if curve.thin_ages:
         ax.legend(loc="best", fontsize="small")
+    if log and (floor := curve.measuring_range[0]) and floor / 2 > centiles.min():
+        ax.set_ylim(bottom=floor / 2)  # far beneath it, a centile is the model's guess
     _label_ends(ax, ages[-1], centiles[-1], chosen)
-    ax.set(xlabel="Age (years)", ylabel=value_label(curve))
+    ax.set_ylabel(value_label(curve))
     return ax
 
 
-def plot_parameters(curve: DistributionCurve, *, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-    """One panel for each of M, S, L and any tau, against age.
+def plot_parameters(curve: ModelCurve, *, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
+    """One panel for each of M, S, L and any tau, against age. A timing curve's are those of its course.
 
     Examples
     --------
@@ -102,12 +117,37 @@ def plot_parameters(curve: DistributionCurve, *, axes: Sequence[Axes] | None = N
     """
     if axes is None:
         axes = list(plt.subplots(1, len(curve.parameters), figsize=(7.6, 2.5))[1])
-    table = curve.table(drawing_ages(curve))
-    for ax, name in zip(axes, [name for name in _MEANINGS if name in table], strict=True):
-        ax.plot(table.index, table[name].round(10))
-        ax.set(xlabel="Age (years)", title=_MEANINGS[name])
+    ages = drawing_ages(curve)
+    for ax, name in zip(axes, [name for name in _MEANINGS if name in curve.parameters], strict=True):
+        ax.plot(ages, curve.parameters[name](ages).round(10))
+        ax.set(xlabel=plain(curve.axis.label), title=_MEANINGS[name])
     axes[0].set_ylabel(plain(curve.unit or ""))
     return axes
+
+
+def plot_courses(curve: TimingCurve, *, ax: Axes | None = None) -> Axes:
+    """The median course of children whose puberty is on time, and of those at the outer centiles of timing.
+
+    Examples
+    --------
+    >>> from pedref import fit_curve
+    >>> from pedref.simulate import testosterone_boys
+    >>> boys = testosterone_boys(600)
+    >>> len(plot_courses(fit_curve(boys.age, boys.testosterone, below=boys.below, method="timing")).lines)
+    3
+    """
+    if not isinstance(curve, TimingCurve):
+        raise InputError(f"A {curve.method} curve has no course; fit one with method='timing'.")
+    ax, ages = axes_or_new(ax), drawing_ages(curve)
+    early, late = curve.delays.value_at(ndtri([0.025, 0.975]))
+    lines = {f"{-early:.1f} years early": early, "On time": 0.0, f"{late:.1f} years late": late}
+    for (label, delay), colour, dashes in zip(
+        lines.items(), (VERMILION, INK, GREEN), ("--", "-", "-."), strict=True
+    ):
+        ax.plot(ages, curve.course(ages, delay), color=colour, linestyle=dashes, label=label)
+    ax.set(xlabel=curve.axis.label, ylabel=value_label(curve))
+    ax.legend()
+    return ax
 
 
 def drawing_ages(curve: Curve) -> Floats:
@@ -135,7 +175,10 @@ def _draw_children(ax: Axes, ages: Floats, values: Floats, centiles: Floats, bin
     margin = 0.3 * (high - low)
     floor = low - margin if low < 0 else max(low - margin, 0)
     rows = np.geomspace(low / 2, high * 2, cells) if log else np.linspace(floor, high + margin, cells)
-    columns = np.linspace(np.floor(ages.min() * 10) / 10, np.ceil(ages.max() * 10 + 1e-9) / 10, cells)
+    ends = np.array([np.floor(ages.min() * 10), np.ceil(ages.max() * 10 + 1e-9)]) / 10
+    scale = ax.xaxis.get_transform()
+    first, last = scale.transform(ends)
+    columns = scale.inverted().transform(np.linspace(first, last, cells))
     counts = np.histogram2d(values, ages, [rows, columns])[0]
     shades = LinearSegmentedColormap.from_list("children", ["#E4E4E4", "#777777"])
     ax.pcolormesh(columns, rows, np.ma.masked_less(counts, SMALLEST_CELL), cmap=shades, rasterized=True)

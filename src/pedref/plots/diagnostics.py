@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 
 from pedref.curves.diagnostics import QStatistics, Residuals, worm
 from pedref.inputs import as_complete_floats
+from pedref.measurements import Axis
 from pedref.plots.style import BLUE, GREY, INK, VERMILION, axes_or_new, plain
 
 _MOST_POINTS = 2000
@@ -45,10 +46,10 @@ def plot_boxes(scores: Residuals, *, groups: int | None = None, ax: Axes | None 
     labels, parts = zip(*scores.groups(scores.usual_groups(8) if groups is None else groups), strict=True)
     for quartile in ndtri([0.25, 0.5, 0.75]):
         ax.axhline(quartile, color=BLUE, linewidth=0.8, linestyle="--")
-    ticks = [label.removesuffix(" years").replace(" to ", "\nto ") for label in labels]
+    ticks = [label.removesuffix(f" {scores.axis.unit}").replace(" to ", "\nto ") for label in labels]
     dots = {"marker": ".", "markerfacecolor": GREY, "markeredgewidth": 0}
     ax.boxplot(parts, tick_labels=ticks, flierprops=dots, medianprops={"color": VERMILION, "linewidth": 2})
-    ax.set(xlabel="Age (years)", ylabel="z-score")
+    ax.set(xlabel=plain(scores.axis.label), ylabel="z-score")
     ax.grid(False)
     return ax
 
@@ -99,7 +100,7 @@ def plot_worms(
         axes = [figure.add_subplot(rows, columns, place + 1) for place in range(len(parts))]
     reach = max(_reach(worm(z)) for z in parts.values())
     for ax, (label, z) in zip(axes, parts.items(), strict=False):
-        plot_worm(z, reach=reach, ax=ax).set_title(label, size=9)
+        plot_worm(z, reach=reach, ax=ax).set_title(plain(label), size=9)
         ax.label_outer()
     return axes
 
@@ -120,13 +121,23 @@ def plot_q_statistics(result: QStatistics, *, ax: Axes | None = None) -> Axes:
         deviate = deviates.iloc[row, column]
         colour = "white" if abs(deviate) > 3.2 else INK
         ax.text(column, row, f"{deviate:.0f}", ha="center", va="center", color=colour, size=8)
-    starts = [label.split()[0] for label in deviates.columns]
+    starts = [_start(label, result.axis) for label in deviates.columns]
     ax.set_xticks(range(len(starts)), starts, rotation=90, size=8)
     ax.set_yticks(range(len(deviates)), deviates.index)
-    ax.set_xlabel("Youngest age in the group (years)")
+    ax.set_xlabel(
+        "Youngest age in the group (years)"
+        if result.axis.is_age
+        else plain(f"Lowest {result.axis.heading} in the group")
+    )
     ax.grid(False)
     ax.figure.colorbar(image, ax=ax, label="Deviate", extend="both")
     return ax
+
+
+def _start(label: str, axis: Axis) -> str:
+    """The first number of a span, with its unit if that is not the axis's."""
+    days = label.endswith("days") or " day" in label.partition(" to ")[0]
+    return label.split()[0] + (" d" if days and axis.is_age else "")
 
 
 def _reach(points: pd.DataFrame) -> float:

@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -11,18 +12,21 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pedref.curves import Curve
+from pedref.curves import Curve, TimingCurve
 from pedref.files.sexes import NAMES
 from pedref.files.tabulated import PartialSteps
 from pedref.inputs import Floats
 from pedref.intervals.interval import Interval
 from pedref.limits import limit_probabilities
 from pedref.limits.reportable import HIGH, LOW
-from pedref.plots.curves import SMALLEST_CELL, plot_centile_chart
+from pedref.plots.age_axis import needs_room, set_age_axis
+from pedref.plots.curves import SMALLEST_CELL, drawing_ages, plot_centile_chart, plot_courses, value_label
 from pedref.plots.indirect import plot_indirect_fit
 from pedref.plots.intervals import plot_steps
-from pedref.plots.style import BLUE, GREY, INK, VERMILION, plain, use_style
+from pedref.plots.style import BLUE, COLOURS, DASHES, GREY, INK, VERMILION, plain, use_style
 from pedref.report.content import Chart
+
+_WIDE_RANGE = 15  # an upper limit that changes by more than this factor is drawn on a logarithmic axis
 
 
 def as_png(chart: Chart) -> bytes:
@@ -45,6 +49,7 @@ def centiles(
     level: float,
     binned: bool = True,
 ) -> None:
+    scales = _scales(curves, coverage)
     for ax, (sex, curve) in zip(_panels(figure, curves), curves.items(), strict=True):
         rows = children.get(sex)
         lower, upper = limit_probabilities(coverage, "both")
@@ -56,6 +61,7 @@ def centiles(
             binned=binned,
             exact_ages=True,
             ax=ax,
+            **scales,
         )
 
 
@@ -67,8 +73,10 @@ def steps(
     *,
     coverage: float,
 ) -> None:
+    scales = _scales(curves, coverage)
     for ax, (sex, curve) in zip(_panels(figure, curves), curves.items(), strict=True):
-        plot_centile_chart(curve, probabilities=limit_probabilities(coverage, "both"), ax=ax)
+        plot_centile_chart(curve, probabilities=limit_probabilities(coverage, "both"), ax=ax, **scales)
+        label = ax.get_xlabel()
         plot_steps(bands[sex], label="New steps", color=INK, linewidth=1, ax=ax)
         first, last = curve.age_range
         if sex in current:
@@ -76,7 +84,42 @@ def steps(
             shown = old.assign(age_from=old.age_from.clip(first), age_to=old.age_to.clip(upper=last))
             if len(shown):
                 plot_steps(shown, label="Current", color=VERMILION, linestyle="--", linewidth=1.2, ax=ax)
+        ax.set_xlabel(label)
         ax.legend(fontsize="small")
+
+
+def courses(figure: Figure, curve: TimingCurve) -> None:
+    ax = plot_courses(curve, ax=figure.subplots())
+    if _scales({"": curve}, 0.95)["log"]:
+        ax.set_yscale("log")
+        ax.yaxis.set_major_formatter("{x:g}")
+    if (floor := curve.measuring_range[0]) is not None:  # the course beneath it is the model's guess
+        ax.set_ylim(bottom=max(floor, ax.get_ylim()[0]))
+
+
+def groups(figure: Figure, curves: Mapping[str, Curve], *, coverage: float) -> None:
+    """Each group's limits, in one panel."""
+    ax, first = figure.subplots(), next(iter(curves.values()))
+    for (name, curve), colour, dashes in zip(curves.items(), cycle(COLOURS), cycle(DASHES[:5])):
+        ages = drawing_ages(curve)
+        lower, upper = np.ma.masked_invalid(curve.limits(ages, coverage).measurable).T
+        ax.plot(ages, lower, color=colour, linestyle=dashes)
+        ax.plot(ages, upper, color=colour, linestyle=dashes, label=plain(f" {name}"))
+    set_age_axis(ax, first, _scales(curves, coverage)["stretch"])
+    ax.set_ylabel(value_label(first))
+    ax.legend(fontsize="small")
+
+
+def _scales(curves: Mapping[str, Curve], coverage: float) -> dict[str, Any]:
+    """Panels side by side share their choice of a logarithmic axis, and of room for the first year."""
+    stretch, log, positive = False, False, True
+    for curve in curves.values():
+        ages = drawing_ages(curve)
+        limits = curve.limits(ages, coverage).numbers
+        stretch |= needs_room(curve, ages, limits)
+        positive &= bool(np.nanmin(limits) > 0)
+        log |= bool(np.nanmax(limits[:, 1]) > _WIDE_RANGE * np.nanmin(limits[:, 1]))
+    return {"stretch": stretch, "log": log and positive}
 
 
 def flag_rates(figure: Figure, rates: Mapping[str, pd.DataFrame]) -> None:

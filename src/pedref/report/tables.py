@@ -11,13 +11,16 @@ from pedref.files.tabulated import BandInterval
 from pedref.inputs import DAYS_PER_YEAR, Floats
 from pedref.intervals.interval import Interval
 from pedref.limits import Censored, Limits, Verdict, limit_probabilities
-from pedref.limits.ages import round_ages
 from pedref.limits.reportable import HIGH, LOW, OUTWARD, as_column
+from pedref.measurements.axis import AGE, Axis
 from pedref.results import format_number
 
 # No rate is shown for fewer children than this: it would mean little, and might point to one of them.
 FEWEST_FOR_A_RATE = 10
-_INFANT_AGES = (0.02, 0.08, 0.25, 0.5)
+_ROWS, _FOLLOWING = (
+    22,
+    0.15,
+)  # a row for each year of childhood, and the SDs by which lines between rows may miss
 
 
 def by_sex(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -40,7 +43,9 @@ def band_limits(bands: pd.DataFrame, ages: Floats) -> Limits:
     return Limits.of(np.where(covered[:, None], bands[["lower", "upper"]].to_numpy()[at], np.nan))
 
 
-def flag_rates(ages: Floats, flagged: Mapping[str, pd.Categorical], edges: Floats) -> pd.DataFrame:
+def flag_rates(
+    ages: Floats, flagged: Mapping[str, pd.Categorical], edges: Floats, axis: Axis = AGE
+) -> pd.DataFrame:
     """For each age band and for all ages: the percentage of children that each set of limits flags."""
     bands = np.clip(np.searchsorted(edges, ages + 1e-9, side="right") - 1, 0, len(edges) - 2)
 
@@ -49,7 +54,7 @@ def flag_rates(ages: Floats, flagged: Mapping[str, pd.Categorical], edges: Float
         return np.append(counts, counts.sum())
 
     labels = [*(f"{start:.4g} to {end:.4g}" for start, end in pairwise(edges)), "all"]
-    table = pd.DataFrame({"ages": labels, "children": count(np.ones(len(ages))).astype(int)})
+    table = pd.DataFrame({axis.spans_heading: labels, "children": count(np.ones(len(ages))).astype(int)})
     for name, flag in flagged.items():
         judged = count(~flag.isna())
         for side in (LOW, HIGH):
@@ -60,14 +65,8 @@ def flag_rates(ages: Floats, flagged: Mapping[str, pd.Categorical], edges: Float
 
 def limits_table(curve: Curve, coverage: float, level: float) -> pd.DataFrame:
     """The limits at round ages, with their confidence intervals if the curve has them."""
-    first, last = curve.age_range
-    ages = round_ages(curve.age_range)
-    if curve.edges is not None:
-        ages = curve.edges[:-1]
-    elif 6 < last - first < 30:
-        ages = np.array([first, *_INFANT_AGES, *range(1, int(last) + 1), last])
-        ages = np.unique(ages[curve.covers(ages)])
-    limits, columns = curve.limits(ages, coverage).cells(), {"age": ages}
+    ages = curve.table_ages(_ROWS, _FOLLOWING) if curve.edges is None else curve.edges[:-1]
+    limits, columns = curve.limits(ages, coverage).cells(), {curve.axis.heading: ages}
     for name, limit, probability in zip(
         ("lower", "upper"), limits.T, limit_probabilities(coverage, "both"), strict=True
     ):
@@ -100,9 +99,10 @@ def interval_table(interval: Interval, level: float, unit: str | None) -> pd.Dat
     return _judged(table, interval.verdict, [])
 
 
-def step_bands(steps: pd.DataFrame) -> pd.DataFrame:
-    """`Curve.steps` with its ages in years too."""
-    return steps.assign(age_from=steps.from_day / DAYS_PER_YEAR, age_to=steps.to_day / DAYS_PER_YEAR)
+def step_bands(steps: pd.DataFrame, axis: Axis = AGE) -> pd.DataFrame:
+    """`Curve.steps` with its ends as age_from and age_to too: in years, or in the unit of another axis."""
+    first, last = (steps[name] / (DAYS_PER_YEAR if axis.is_age else 1) for name in axis.step_headings)
+    return steps.assign(age_from=first, age_to=last)
 
 
 def loadable_steps(steps: pd.DataFrame, curve: Curve, decimals: int) -> pd.DataFrame:
@@ -117,8 +117,7 @@ def loadable_steps(steps: pd.DataFrame, curve: Curve, decimals: int) -> pd.DataF
     limits = curve.reportable(np.where(at_an_end, -OUTWARD * np.inf, pairs)).cells()
     table = pd.DataFrame(
         {
-            "from_day": steps.from_day,
-            "to_day": steps.to_day,
+            **{name: steps[name] for name in curve.axis.step_headings},
             "lower": list(map(written, limits[:, 0])),
             "upper": list(map(written, limits[:, 1])),
             "unit": curve.unit or "",
@@ -126,8 +125,7 @@ def loadable_steps(steps: pd.DataFrame, curve: Curve, decimals: int) -> pd.DataF
             "distance": steps.distance.round(2),
         }
     )
-    days = zip(steps.from_day / DAYS_PER_YEAR, (steps.to_day - 1) / DAYS_PER_YEAR, strict=True)
-    return _judged(table, curve.verdict, [curve.verdict.marks(*span) for span in days])
+    return _judged(table, curve.verdict, list(steps.get("note", ())))
 
 
 def _judged(table: pd.DataFrame, verdict: Verdict, marks: list[str]) -> pd.DataFrame:

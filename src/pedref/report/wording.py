@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from pedref.curves import Curve
+from pedref.curves import Curve, ModelCurve
 from pedref.errors import option
 from pedref.files.results import Results
 from pedref.files.sexes import NAMES
@@ -19,16 +19,21 @@ ADULT = 21
 
 _PENALISED = (
     "Centiles were modelled by a Box-Cox distribution whose median (M), relative spread (S) and skewness (L) "
-    "were penalised B-splines of a power of age. Smoothness was chosen by marginal likelihood{}. Confidence "
+    "were penalised B-splines of {scale}. Smoothness was chosen by marginal likelihood{chosen}. Confidence "
     "bands come from the covariance of the coefficients, by the delta method."
 )
 _CURVE_METHODS = {
+    "timing": "Children were taken to follow one course through puberty, each with an unobserved delay. Along "
+    "the course, results had a Box-Cox t distribution whose median, relative spread and skewness were "
+    "penalised B-splines of age. Delays had a sinh-arcsinh distribution, and shrank in proportion to age below "
+    "8 years. The likelihood was averaged over the delays, and smoothness was chosen by marginal likelihood. "
+    "Confidence bands come from the covariance of all the coefficients, by the delta method.",
     "indirect": "Routine results were modelled as a mixture of healthy children, with a Box-Cox distribution "
     "that changes smoothly with age, and ill children, whose share and severity may also change with age. "
     "Several models of illness were averaged by their evidence, and their disagreement is part of the "
     "confidence bands. No result was removed as an outlier.",
-    "windows": "Centiles were estimated in overlapping windows of age, and smoothed across the windows.",
-    "radial": "Centiles came from radial smoothing of the moments of Box-Cox transformed results over age.",
+    "windows": "Centiles were estimated in overlapping windows of {axis}, and smoothed across the windows.",
+    "radial": "Centiles came from radial smoothing of the moments of Box-Cox transformed results over {axis}.",
 }
 _INTERVAL_METHODS = {
     "rank": "interpolation between the ranked results, at ranks p(n + 1)",
@@ -97,11 +102,8 @@ def headline(verdict: Verdict) -> str:
     >>> headline(Verdict((Finding("not converged", "unreliable", sex="M"),)))
     'Unreliable: do not use these limits. Boys: the fit did not converge.'
     """
-    marked = (
-        "The tables mark the ages where the limits are weak."
-        if any(each.ages for each in verdict.findings)
-        else ""
-    )
+    local = [each.axis for each in verdict.findings if each.ages]
+    marked = f"The tables mark {'the ages ' * local[0].is_age}where the limits are weak." if local else ""
     return " ".join(
         filter(None, [f"{verdict.grade.capitalize()}: {_ADVICE[verdict.grade]}.", reasons(verdict), marked])
     )
@@ -127,7 +129,11 @@ def premises(results: Results, indirect: bool) -> list[str]:
     lines = [] if indirect else [all_healthy()]
     if "sex" not in results.frame and results.source.usual("sex") not in (None, *results.source.picked):
         lines.append(f"Girls and boys are pooled; {option('sex')} gives each their own limits.")
-    if "age" in results.frame and (adults := (results.frame.age >= ADULT).mean()) > 0.05:
+    if (
+        "age" in results.frame
+        and results.axis.is_age
+        and (adults := (results.frame.age >= ADULT).mean()) > 0.05
+    ):
         lines.append(
             f"{adults:.0%} of the results are from adults; {option('age_range', (0, 19))} keeps the children."
         )
@@ -140,13 +146,23 @@ def censored(rows: pd.DataFrame) -> list[str]:
 
 
 def curves(fits: Mapping[str, Curve], method: str, screened: bool) -> list[str]:
-    chosen = ", as was the family (LMS, BCPE or BCT)" * (method == "auto")
-    general = _CURVE_METHODS.get(method, _PENALISED.format(chosen))
-    if screened and method != "indirect":
-        general = (
-            f"Gross errors, judged against children of about the same age, were left out first. {general}"
+    axis, paragraphs = next(iter(fits.values())).axis.name, {}
+    for sex, fit in fits.items():
+        stretched = isinstance(fit, ModelCurve) and fit.age_scale.infancy
+        paragraph = _CURVE_METHODS.get("timing" if fit.method == "timing" else method, _PENALISED).format(
+            axis=axis,
+            scale="age, stretched in infancy" if stretched else f"a power of {axis}",
+            chosen=", as was the family (LMS, BCPE or BCT)" * (method == "auto"),
         )
-    return [general, *(" ".join(fit.describe()) for fit in fits.values())]
+        if fit.method == "timing" and method == "auto":
+            paragraph += " This model was chosen because it fitted clearly better than LMS, BCPE and BCT."
+        paragraphs[sex] = [paragraph]
+    general = by_sex(paragraphs)
+    if screened and method != "indirect":
+        general[0] = (
+            f"Gross errors, judged against children of about the same {axis}, were left out first. {general[0]}"
+        )
+    return [*general, *(" ".join(fit.describe()) for fit in fits.values())]
 
 
 def intervals(fits: Mapping[str, Interval], level: float, automatic: bool) -> list[str]:

@@ -27,6 +27,8 @@ UNITS = {"alp": "U/L", "creatinine": "µmol/L", "urea": "mmol/L", "uric_acid": "
 LABELS = {"alp": "ALP", "creatinine": "Creatinine", "urea": "Urea", "uric_acid": "Uric acid"}
 DECIMALS = {"alp": 0, "creatinine": 1, "urea": 2, "uric_acid": 0}
 AGE_RANGE = (0.0, 19.0)
+# Bilirubin has a study of its own, in `bilirubin_children`.
+_ALL_UNITS, _ALL_LABELS = UNITS | {"bilirubin": "µmol/L"}, LABELS | {"bilirubin": "Bilirubin"}
 
 # Between the z-scores of children of one age, in the order of UNITS. The last three share the kidney.
 CORRELATION = np.array([[1, 0, 0, 0], [0, 1, 0.25, 0.35], [0, 0.25, 1, 0.15], [0, 0.35, 0.15, 1]])
@@ -64,6 +66,14 @@ _KNOTS: dict[str, dict[str, list[tuple[float, ...]]]] = {
         "M": [(10.5, 191, 0.247, -0.04), (14, 267, 0.265, -0.08), (16.5, 307, 0.217, -0.08),
               (19, 318, 0.199, -0.06)],
     },
+    # Not fitted to published limits: only its rise and fall are meant to be lifelike.
+    "bilirubin": {
+        "both": [(0, 30, 0.26, 0), (0.003, 85, 0.27, -0.04), (0.01, 155, 0.3, -0.1), (0.02, 122, 0.38, -0.12),
+                 (0.04, 55, 0.52, -0.08), (0.08, 18, 0.56, 0), (0.2, 5.5, 0.48, 0), (0.7, 3.3, 0.42, 0),
+                 (6, 3.7, 0.38, 0), (11, 5, 0.38, 0), (15, 7, 0.4, 0.03), (19, 7.8, 0.41, 0.03)],
+        "F": [],
+        "M": [],
+    },
 }  # fmt: skip
 
 # Relative recruitment at these ages. As in the PRINCE study, infants and the oldest boys are scarce.
@@ -89,7 +99,7 @@ class TrueCentiles:
     sex: str
 
     def __post_init__(self) -> None:
-        check_choice("analyte", self.analyte, UNITS)
+        check_choice("analyte", self.analyte, _ALL_UNITS)
         check_choice("sex", self.sex, ("F", "M"))
 
     @property
@@ -98,12 +108,12 @@ class TrueCentiles:
 
     @property
     def unit(self) -> str:
-        return UNITS[self.analyte]
+        return _ALL_UNITS[self.analyte]
 
     @property
     def label(self) -> str:
         """An axis label, which says that the data are simulated."""
-        return f"{LABELS[self.analyte]} ({self.unit}), simulated"
+        return f"{_ALL_LABELS[self.analyte]} ({self.unit}), simulated"
 
     def quantile(self, ages: ArrayLike, probabilities: ArrayLike) -> Floats:
         """One row per age and one column per probability."""
@@ -138,6 +148,11 @@ class TrueCentiles:
         curves = PchipInterpolator(np.sqrt(age), [np.log(median), np.log(spread), skew], axis=1)
         log_median, log_spread, skew = curves(np.sqrt(years))
         return log_median, np.exp(log_spread), skew
+
+
+def check_children(n: int) -> None:
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"n={n!r} must be a whole number of children, 1 or more.")
 
 
 def healthy_children(
@@ -177,8 +192,7 @@ def healthy_children(
     check_choice("recruitment", recruitment, ("prince", "even"))
     if sex is not None:
         check_choice("sex", sex, ("F", "M"))
-    if not isinstance(n, int | np.integer) or n < 1:
-        raise InputError(f"n={n!r} must be a whole number of children, 1 or more.")
+    check_children(n)
     youngest, oldest = age_range
     if not AGE_RANGE[0] <= youngest <= oldest <= AGE_RANGE[1]:
         raise InputError(f"age_range={age_range} must rise and lie within 0 to 19 years.")

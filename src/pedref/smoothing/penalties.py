@@ -29,6 +29,11 @@ class Penalty:
     def matrix(self) -> Floats:
         return self.contrasts.T * self.weights @ self.contrasts
 
+    @property
+    def log_determinant(self) -> float:
+        """Of the matrix, over the directions that it penalises."""
+        return float(np.log(self.weights).sum() + np.linalg.slogdet(self.contrasts @ self.contrasts.T)[1])
+
     def updated(self, evidence: Evidence) -> Self:
         return self
 

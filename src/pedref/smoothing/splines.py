@@ -13,10 +13,14 @@ _WEEK = 0.02
 
 @dataclass(frozen=True)
 class AgeScale:
-    """The axis along which smoothing is even: (age + shift) ** power, or its log at power 0."""
+    """The axis along which smoothing is even: (age + shift) ** power, or its log at power 0.
+
+    `infancy` times that log is added, which gives the first days room without taking puberty's away.
+    """
 
     power: float = 1.0
     shift: float = 0.0
+    infancy: float = 0.0
 
     @classmethod
     def for_power(cls, power: float, youngest: float) -> "AgeScale":
@@ -28,7 +32,15 @@ class AgeScale:
     def __call__(self, ages: Floats) -> Floats:
         if self.power == 0:
             return np.log(ages + self.shift)
-        return np.sign(self.power) * (ages + self.shift) ** self.power
+        scaled = np.sign(self.power) * (ages + self.shift) ** self.power
+        return scaled + self.infancy * np.log(ages + self.shift) if self.infancy else scaled
+
+    def spaced(self, age_range: tuple[float, float], count: int) -> Floats:
+        """Ages from one end of the range to the other, evenly spaced on this scale."""
+        first, last = age_range
+        ages = np.minimum(first + (last - first) * np.linspace(0, 1, 400) ** 3, last)
+        scaled = self(ages)
+        return np.interp(np.linspace(scaled[0], scaled[-1], count), scaled, ages)
 
 
 @dataclass(frozen=True, eq=False)

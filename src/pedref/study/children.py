@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pedref.curves import Curve
+from pedref.curves.groups import screened_within
 from pedref.errors import InputError
 from pedref.files.numbers import CODE, TEXT
 from pedref.files.results import Results
@@ -58,10 +59,13 @@ def measured(
         above=rows.above,
         exact_ages=exact_ages,
         unit=results.unit,
+        axis=results.axis,
         weights=rows.get("weight"),
         weight_kind="survey" if "weight" in rows else None,
     )
-    sample = sample.screened() if unless else sample
+    if unless:
+        labels = rows.group.to_numpy()[sample.position] if "group" in rows else None
+        sample = sample.screened() if labels is None else screened_within(sample, labels)
     for reason, places in sample.dropped.items():
         source.leave_out(rows.index[places], FATES[reason])
         if reason != COPIES:

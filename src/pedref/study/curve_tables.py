@@ -11,6 +11,7 @@ import pandas as pd
 import pedref
 from pedref.curves import Curve
 from pedref.errors import PedrefWarning
+from pedref.measurements import Axis
 from pedref.report import tables, wording
 from pedref.report.content import Chart, Section, drawn
 
@@ -24,6 +25,10 @@ class CurveFiles:
     level: float
     tolerance: float
     decimals: int
+
+    @property
+    def axis(self) -> Axis:
+        return next(iter(self.curves.values())).axis
 
     @cached_property
     def limits(self) -> pd.DataFrame:
@@ -40,7 +45,7 @@ class CurveFiles:
                 # Limits that are already steps keep their own bands.
                 tolerance = self.tolerance if curve.edges is None else 1e-6
                 steps = curve.steps(tolerance=tolerance, coverage=self.coverage, decimals=self.decimals)
-            bands[sex] = tables.step_bands(steps)
+            bands[sex] = tables.step_bands(steps, curve.axis)
         return bands
 
     @cached_property
@@ -84,8 +89,9 @@ class CurveFiles:
         caption = f"The limits, with {self.level:.0%} bands." + " Darker cells hold more children." * bool(
             children
         )
+        rows = "Ages are in years." if self.axis.is_age else f"They follow {self.axis.heading}, and not age."
         text = (
-            f"The limits hold the central {100 * self.coverage:g}% of healthy children. Ages are in years. "
+            f"The limits hold the central {100 * self.coverage:g}% of healthy children. {rows} "
             f"Each limit is followed by its {100 * self.level:g}% confidence interval (ci)."
         )
         return Section("Limits", [text], self.limits, [Chart("limits", caption, draw)])
@@ -98,9 +104,15 @@ class CurveFiles:
             current=current,
             coverage=self.coverage,
         )
+        ends = (
+            "Ages are in days: a step includes its first day and not its last"
+            if self.axis.is_age
+            else f"A step includes its first {self.axis.name} and not its last"
+        )
+        gaps = any(curve.empty_ages for curve in self.curves.values())
         text = (
-            "Ages are in days: a step includes its first day and not its last, so there is no gap or "
-            "overlap. Misflagged is the percentage of healthy children whom the step and the curve flag "
+            f"{ends}, so there is {'a gap only where there were no children' if gaps else 'no gap or overlap'}. "
+            "Misflagged is the percentage of healthy children whom the step and the curve flag "
             "differently, and distance is the step's furthest from the curve, in z-score units. The table is "
             "in steps.csv."
         )
@@ -116,10 +128,15 @@ class CurveFiles:
             return [
                 f"The age bands were kept, and the limits rounded to the nearest {10.0**-self.decimals:g}."
             ]
+        ends = (
+            "on every day, or as near as rounding allows. Steps include their first day of age"
+            if self.axis.is_age
+            else f"throughout, or as near as rounding allows. Steps include their first {self.axis.name}"
+        )
         return [
             f"The limits are the centiles that enclose the central {100 * self.coverage:g}% of healthy "
             f"children, with pointwise {100 * self.level:g}% confidence intervals. The curves were cut into "
-            f"the fewest age steps ({len(self.steps)} in all) whose limits, rounded to the nearest "
-            f"{10.0**-self.decimals:g}, stay within {self.tolerance:g} z-score units of the curve on every "
-            "day, or as near as rounding allows. Steps include their first day of age and exclude their last."
+            f"the fewest {self.axis.name} steps ({len(self.steps)} in all) whose limits, rounded to the nearest "
+            f"{10.0**-self.decimals:g}, stay within {self.tolerance:g} z-score units of the curve {ends} and "
+            "exclude their last."
         ]

@@ -12,7 +12,6 @@ from pedref.files.sexes import NAMES
 from pedref.files.source import Data
 from pedref.files.tabulated import require_centiles
 from pedref.intervals import Interval
-from pedref.limits.ages import describe_spans
 from pedref.measurements.tally import reported_decimals
 from pedref.measurements.units import check_units
 from pedref.report import tables, wording
@@ -138,7 +137,7 @@ def _moved(
     spans = transferable_ages(limits, comparison, coverage=coverage)
     if spans and not any(start <= ages[0] and ages[1] <= end for start, end in spans):
         raise InputError(
-            f"The compared samples span the limits for {NAMES[sex]} only at {describe_spans(spans)}. Compare "
+            f"The compared samples span the limits for {NAMES[sex]} only at {limits.axis.describe(spans)}. Compare "
             f"samples over a wider range, or keep part of the curve with {option('age_range')}."
         )
     return transferred(limits, comparison, age_range=ages, unit=unit, coverage=coverage)

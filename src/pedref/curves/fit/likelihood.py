@@ -72,10 +72,10 @@ class Likelihood:
         self._at_points = self._transform(points.bin, points.log_value)
         self._density = self._kernel.derivatives(self._at_points.z, points.bin)
         log_slope = self._at_points.log_ratio * self._at_points.L - points.log_value
-        self.value = float(
-            points.weight @ (self._density.log_density + log_slope - np.log(self._S)[points.bin])
-            - cells.counts @ (np.log1p(-self._cut_off) + _RIDGE_CHARGE * self._excess**2 / 2)
-        )
+        self._log_density = self._density.log_density + log_slope - np.log(self._S)[points.bin]
+        self._log_share = np.zeros(0)
+        self._charge = np.log1p(-self._cut_off) + _RIDGE_CHARGE * self._excess**2 / 2
+        self.value = float(points.weight @ self._log_density - cells.counts @ self._charge)
         if len(ranges.bin):
             self._ends = [self._transform(ranges.bin, end) for end in (ranges.log_low, ranges.log_high)]
             self._log_share = self._log_share_between(self._kernel)
@@ -102,10 +102,29 @@ class Likelihood:
                     information[i, j] += share * cells.total(rows, whole[i] * whole[j])
                     information[j, i] = information[i, j]
         if self._excess.any():
-            slopes = np.array([np.ones_like(self._L), 1 / self._L]) * (self._excess > 0)
+            slopes = self._excess_slopes()
             scores[1:3] -= _RIDGE_CHARGE * cells.counts * self._excess * slopes
             information[1:3, 1:3] += _RIDGE_CHARGE * cells.counts * slopes[:, None] * slopes
         return scores, information
+
+    def by_row(self) -> Floats:
+        """The log likelihood of one result in each row: the points, and then the ranges."""
+        return np.r_[self._log_density, self._log_share] - self._charge[self._row_bins()]
+
+    def scores_by_row(self) -> Floats:
+        """The derivatives of `by_row` (4 x rows)."""
+        shared = self._truncation_scores()
+        shared[1:3] -= _RIDGE_CHARGE * self._excess * self._excess_slopes()
+        own = self._point_scores()
+        if len(self._log_share):
+            own = np.hstack([own, self._range_scores()])
+        return own + shared.take(self._row_bins(), axis=1)
+
+    def _row_bins(self) -> Indices:
+        return np.r_[self.cells.points.bin, self.cells.ranges.bin]
+
+    def _excess_slopes(self) -> Floats:
+        return np.array([np.ones_like(self._L), 1 / self._L]) * (self._excess > 0)
 
     def _transform(self, bins: Indices, log_values: Floats) -> "_Transformed":
         L, S, log_ratio = self._L[bins], self._S[bins], log_values - self._log_M[bins]

@@ -34,6 +34,7 @@ class Model:
     gaic: float | None = None
     looseness: float = 1.0
     start: Mapping[str, float] = field(default_factory=dict)
+    along_age: bool = True
 
     @property
     def automatic(self) -> bool:
@@ -89,7 +90,7 @@ class Model:
         if request in ("constant", Smooth(1)) or bins == 1:
             return Basis.constant(), Penalty(np.zeros((0, 1)), np.zeros(0))
         if request == "smooth" and self.smoother == "auto" and self.gaic is None:
-            return adaptive_smoother(name, age_range, self.age_scale, spread)
+            return adaptive_smoother(name, age_range, self.age_scale, spread, puberty=self.along_age)
         edf = request.edf if isinstance(request, Smooth) else None
         if edf is not None and edf > bins:
             raise InputError(f"{name}={request} needs at least {edf:g} different ages; there are {bins}.")

@@ -16,6 +16,16 @@ MAX_ITERATIONS = 200
 _PENALTY_UPDATES = 2
 
 
+class CellScores(NamedTuple):
+    """The derivatives of a likelihood in which each cell of results draws on many bins.
+
+    `scores` has one result's (cells x bins) for each parameter. Their scatter stands for the information.
+    """
+
+    counts: Floats
+    scores: Mapping[str, Floats]
+
+
 class Likelihood(Protocol):
     """A log likelihood at one value of each parameter in each age bin."""
 
@@ -23,7 +33,7 @@ class Likelihood(Protocol):
     order: tuple[str, ...]
     value: float
 
-    def derivatives(self) -> tuple[Floats, Floats]:
+    def derivatives(self) -> tuple[Floats, Floats] | CellScores:
         """Scores (parameters x bins) and information (parameters x parameters x bins), as in `order`."""
 
 
@@ -122,16 +132,19 @@ def solve(
         likelihood, length, previous = likelihood_at(present), 1.0, np.zeros_like(present)
         tilt = np.zeros_like(present)
         for _ in range(MAX_ITERATIONS):
-            scores, bin_information = likelihood.derivatives()
-            score, information = _assemble(scores, bin_information, likelihood.order, terms, blocks)
-            if restricted and {"M", "S"} <= set(blocks):
-                median, at = blocks["M"], likelihood.order.index("M")
-                leverage = _leverage(
-                    terms["M"].design,
-                    bin_information[at, at],
-                    information[median, median] + penalties["M"].matrix,
-                )
-                tilt[blocks["S"]] = leverage @ terms["S"].design
+            derivatives = likelihood.derivatives()
+            if isinstance(derivatives, CellScores):
+                score, information = _scatter(derivatives, terms, blocks)
+            else:
+                score, information = _assemble(*derivatives, likelihood.order, terms, blocks)
+                if restricted and {"M", "S"} <= set(blocks):
+                    median, at = blocks["M"], likelihood.order.index("M")
+                    leverage = _leverage(
+                        terms["M"].design,
+                        derivatives[1][at, at],
+                        information[median, median] + penalties["M"].matrix,
+                    )
+                    tilt[blocks["S"]] = leverage @ terms["S"].design
             penalties, precision, covariance, log_determinant, peak = _propose(
                 information, score + tilt + information @ present, penalties, blocks
             )
@@ -150,7 +163,7 @@ def solve(
                     break
             else:
                 break
-    log_prior_volume = sum(np.log(each.weights).sum() for each in penalties.values())
+    log_prior_volume = sum(each.log_determinant for each in penalties.values())
     return Solution(
         family=likelihood.family,
         terms=terms_at(present),
@@ -208,6 +221,14 @@ def _assemble(
                 product.T,
             )
     return score, information
+
+
+def _scatter(
+    cells: CellScores, terms: Mapping[str, Term], blocks: Mapping[str, slice]
+) -> tuple[Floats, Floats]:
+    rows = np.hstack([cells.scores[name] @ terms[name].design for name in blocks])
+    rooted = rows * np.sqrt(cells.counts)[:, None]
+    return cells.counts @ rows, rooted.T @ rooted
 
 
 def _invert(precision: Floats) -> tuple[Floats, float]:
