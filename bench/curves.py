@@ -38,20 +38,26 @@ def ours(case: Case, **options) -> tuple[float, float]:
     return float(np.median(times)), case.error(curve.quantile(case.grid.clip(*curve.age_range), LIMITS))
 
 
-def gamlss(case: Case, model: str) -> tuple[float, float]:
-    """CPU seconds and error, or NaN if gamlss stopped."""
+def gamlss_limits(age: np.ndarray, value: np.ndarray, grid: np.ndarray, model: str) -> tuple[float, np.ndarray]:
+    """CPU seconds and the limits at each age of the grid, or NaN if gamlss stopped."""
     with tempfile.TemporaryDirectory() as folder:
         sample, ages = Path(folder, "sample.csv"), Path(folder, "ages.csv")
-        pd.DataFrame({"age": case.age, "value": case.value}).to_csv(sample, index=False)
-        pd.DataFrame({"age": case.grid}).to_csv(ages, index=False)
+        pd.DataFrame({"age": age, "value": value}).to_csv(sample, index=False)
+        pd.DataFrame({"age": grid}).to_csv(ages, index=False)
         script = Path(__file__).with_suffix(".R")
         run = subprocess.run(
             ["Rscript", script, model, sample, ages], capture_output=True, text=True, cwd=folder
         )
     if run.returncode:
-        return np.nan, np.nan
+        return np.nan, np.full((len(grid), 2), np.nan)
     seconds, *limits = np.array(run.stdout.replace("NA", "nan").split(), dtype=float)
-    return seconds, case.error(np.reshape(limits, (2, -1)).T)
+    return seconds, np.reshape(limits, (2, -1)).T
+
+
+def gamlss(case: Case, model: str) -> tuple[float, float]:
+    """CPU seconds and error."""
+    seconds, limits = gamlss_limits(case.age, case.value, case.grid, model)
+    return seconds, case.error(limits)
 
 
 def beside_gamlss(n: int, count: int, models: list[str]) -> pd.DataFrame:

@@ -147,7 +147,9 @@ class TimingCurve(ModelCurve):
         nudged = {name: rows[:, station] for name, rows in self._nudged(stations).items()}
         # The share beyond the centile, on its own side, by nudge, age and station.
         beyond = np.zeros((len(nudged) + 1, *shares.shape))
-        beyond[:, age, station] = BoxCox(self.family, truncated=True, **nudged).tails(centile[age])[int(zscore > 0)]
+        beyond[:, age, station] = BoxCox(self.family, truncated=True, **nudged).tails(centile[age])[
+            int(zscore > 0)
+        ]
         slopes = [
             (shares * (moved - beyond[0]) / NUDGE) @ spline.basis.design(stations)
             for moved, spline in zip(beyond[1:], self.parameters.values(), strict=True)

@@ -130,11 +130,14 @@ def solve(
     # A trial step may overflow. Its likelihood is then not finite, and the step is halved.
     with np.errstate(all="ignore"):
         likelihood, length, previous = likelihood_at(present), 1.0, np.zeros_like(present)
-        tilt = np.zeros_like(present)
+        tilt, damping = np.zeros_like(present), np.zeros_like(present)
         for _ in range(MAX_ITERATIONS):
             derivatives = likelihood.derivatives()
             if isinstance(derivatives, CellScores):
                 score, information = _scatter(derivatives, terms, blocks)
+                # Where children are few their scatter can be near 0 by chance, and a step would have no end.
+                damping = np.repeat([terms[name].stride ** -2 for name in blocks], np.diff(edges))
+                information += np.diag(damping)
             else:
                 score, information = _assemble(*derivatives, likelihood.order, terms, blocks)
                 if restricted and {"M", "S"} <= set(blocks):
@@ -163,6 +166,9 @@ def solve(
                     break
             else:
                 break
+    if damping.any():
+        information = information - np.diag(damping)
+        covariance, log_determinant = _invert(information + penalty)
     log_prior_volume = sum(each.log_determinant for each in penalties.values())
     return Solution(
         family=likelihood.family,

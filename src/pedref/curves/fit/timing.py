@@ -85,7 +85,9 @@ def _pubertal_ages(sample: Measurements) -> Span:
 def _spans_puberty(sample: Measurements) -> bool:
     first, last = _pubertal_ages(sample)
     ages = sample.age[slice(*np.searchsorted(sample.age, [first, last + 1e-9]))]
-    return bool(sample.axis.is_age and last - first >= _SHORTEST_RANGE and np.count_nonzero(np.diff(ages)) >= 3)
+    return bool(
+        sample.axis.is_age and last - first >= _SHORTEST_RANGE and np.count_nonzero(np.diff(ages)) >= 3
+    )
 
 
 def _pilot_at(pilot: Candidate, name: str, ages: Floats) -> Floats:
