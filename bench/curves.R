@@ -7,6 +7,7 @@ ages <- read.csv(arguments[3])$age
 invisible(capture.output(suppressWarnings({
   seconds <- system.time(fit <- switch(arguments[1],
     bcpe = gamlss(value ~ pb(age), ~pb(age), ~pb(age), ~pb(age), family = BCPEo, data = children),
+    bct = gamlss(value ~ pb(age), ~pb(age), ~pb(age), family = BCTo, data = children),
     lms = lms(value, age, data = children, trans.x = TRUE, k = 3, calibration = FALSE, plot = FALSE)
   ))
   at <- if (arguments[1] == "lms") predict(fit, newdata = ages) else predictAll(fit, newdata = data.frame(age = ages), data = children)

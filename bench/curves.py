@@ -38,7 +38,9 @@ def ours(case: Case, **options) -> tuple[float, float]:
     return float(np.median(times)), case.error(curve.quantile(case.grid.clip(*curve.age_range), LIMITS))
 
 
-def gamlss_limits(age: np.ndarray, value: np.ndarray, grid: np.ndarray, model: str) -> tuple[float, np.ndarray]:
+def gamlss_limits(
+    age: np.ndarray, value: np.ndarray, grid: np.ndarray, model: str
+) -> tuple[float, np.ndarray]:
     """CPU seconds and the limits at each age of the grid, or NaN if gamlss stopped."""
     with tempfile.TemporaryDirectory() as folder:
         sample, ages = Path(folder, "sample.csv"), Path(folder, "ages.csv")

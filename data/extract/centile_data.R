@@ -7,3 +7,6 @@ save(gamlss.data::CD4[c("age", "cd4")], "cd4.csv")
 save(with(MASS::GAGurine, data.frame(age = Age, gag = GAG)), "gagurine.csv")
 save(with(mice::fdgs, data.frame(sex = ifelse(sex == "boy", "M", "F"), age = round(age, 4), height = hgt, weight = wgt)),
      "fdgs.csv")
+save(with(gamlss.data::abdom, data.frame(gestation = x, circumference = y)), "abdom.csv")
+save(with(mice::boys, data.frame(age, height = hgt, weight = wgt, genital_stage = gen, pubic_hair_stage = phb,
+                                 testicular_volume = tv)), "boys.csv")

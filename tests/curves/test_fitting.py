@@ -89,7 +89,8 @@ def test_whole_number_ages_are_completed_years_unless_said_to_be_exact():
     curve = fit_curve(age, truth(age + rng.random(2000), rng.normal(size=2000)))
     exact = fit_curve(age, truth(age, rng.normal(size=2000)), exact_ages=True)
     assert max(error(curve, truth), error(exact, truth)) < 0.08
-    assert curve.thin_ages == () and curve.covers([0, 18.99]).all()
+    # Completed years say nothing of the first weeks.
+    assert all(last < 0.5 for _, last in curve.thin_ages) and curve.covers([0, 18.99]).all()
     assert "completed years" in repr(curve) and "completed years" not in repr(exact)
 
 
@@ -139,7 +140,8 @@ def test_bands_cover_the_truth_nine_times_in_ten():
 def test_a_gap_in_the_ages_and_a_stretched_range_are_reported():
     age, value = draw(rising(40, 0.2))
     kept = (age < 6) | (age > 9)
-    (gap, beyond) = fit_curve(age[kept], value[kept], age_range=(0, 20)).thin_ages
+    newborn, gap, beyond = fit_curve(age[kept], value[kept], age_range=(0, 20)).thin_ages
+    assert newborn[0] == 0 and newborn[1] < 0.25
     assert_allclose([gap, beyond], [(6.5, 8.5), (18, 20)], atol=0.2)
 
 
@@ -221,6 +223,7 @@ def test_zeros_at_ages_where_no_result_is_low_are_placeholders():
         assert error(fit_curve(age, value), SHAPES["pubertal cliff"]) < 0.12
 
 
-def test_midpoints_of_whole_years_support_the_whole_range():
+def test_midpoints_of_whole_years_support_all_but_the_first_weeks():
     age, value = draw(rising(40, 0.2))
-    assert fit_curve(age // 1 + 0.5, value, age_range=(0, 18 - 1e-6)).thin_ages == ()
+    ((first, last),) = fit_curve(age // 1 + 0.5, value, age_range=(0, 18 - 1e-6)).thin_ages
+    assert first == 0 and last < 0.25

@@ -76,9 +76,15 @@ def test_local_faults_name_their_ages():
         (puberty(rows), "two groups", 11),
         (teenagers, "sex difference", 17),
     ]:
-        (found,) = (each for each in study.curves(spoilt).verdict.findings if each.kind == kind)
+        fitted = study.curves(spoilt, method="bct" if kind == "two groups" else "auto")
+        (found,) = (each for each in fitted.verdict.findings if each.kind == kind)
         assert found.grade == "doubtful" and Verdict((found,)).marks(age)
         assert sum(last - first for first, last in found.ages) < 8
+
+
+def test_two_groups_are_no_fault_in_a_curve_that_allows_for_them():
+    fitted = study.curves(puberty(children(2500)))
+    assert fitted.limits[""].method == "timing" and "two groups" not in kinds(fitted)
 
 
 def test_a_curve_too_stiff_for_its_children_is_a_misfit():

@@ -44,6 +44,8 @@ _COLUMNS = {
     "signs": _option("the '<' and '>' of the results, alone or as in '<10', if that is in doubt", "COL"),
     "weights": _option("survey weights", "COL"),
     "age": _option("the ages", "COL"),
+    "along": _option("what the curve runs along in place of age, such as height", "COL"),
+    "group": _option("groups that may need their own limits, such as Tanner stages or sites", "COL"),
     "born": _option("dates of birth, to use with --sampled in place of --age", "COL"),
     "sampled": _option("dates of sampling or measurement", "COL"),
     "sex": _option("the children's sex", "COL"),
@@ -78,6 +80,7 @@ _ROWS = {
     ),
 }
 _SPELLING = {
+    "along-unit": _option("the unit of --along; by default the heading's", "UNIT"),
     "age-unit": _option(
         "by default the heading's, or else years", choices=("hours", "days", "weeks", "months", "years")
     ),
@@ -164,6 +167,7 @@ _TABLE = "where ignore missing decimal sheet header-row encoding hidden-rows"
 _CHILDREN = f"{_TABLE} age born sampled sex id age-unit dates epoch sex-codes"
 _RESULTS = f"{_CHILDREN} value signs age-range unit coverage test"
 _PAIRS = f"{_TABLE} x y id unit method sd-x sd-y cv-x cv-y seed"
+_ALONG = ("curves", "verify", "score")  # the commands that read children's results for a curve
 _REGRESSIONS = ("ols", "wls", "deming", "weighted-deming", "passing-bablok")
 
 # Each command's purpose, arguments, options and methods.
@@ -173,8 +177,8 @@ COMMANDS = {
         ("file",),
         f"{_RESULTS} repeats weights indirect method level keep-outliers exact-ages tolerance decimals "
         "current "
-        "analyte seed",
-        ("lms", "bcpe", "bct", "windows", "radial"),
+        "analyte seed group",
+        ("lms", "bcpe", "bct", "timing", "windows", "radial"),
     ),
     "interval": (
         "one reference interval, or one for each sex",
@@ -230,6 +234,7 @@ def build_parser() -> argparse.ArgumentParser:
         for argument in arguments:
             command.add_argument(argument, metavar=argument.upper(), help=_ARGUMENTS[argument])
         taken = [*options.split(), "out", "overwrite", "format"]
+        taken += ["along", "along-unit"] if name in _ALONG else []
         for title, group in _GROUPS.items():
             section = command.add_argument_group(title)
             for option in filter(taken.__contains__, group):

@@ -193,9 +193,8 @@ def _transfer_curve(curve: Curve, equation: Equation, unit: str | None, coverage
 def _trimmed(curve: Curve, age_range: Span) -> Curve:
     ends = as_complete_floats("age_range", age_range)
     if len(ends) != 2 or ends[0] > ends[1] or not curve.covers(ends).all():
-        raise InputError(
-            f"age_range is {age_range!r}; give (youngest, oldest) within {curve.axis.describe([curve.age_range])}."
-        )
+        whole = curve.axis.describe([curve.age_range])
+        raise InputError(f"age_range is {age_range!r}; give (youngest, oldest) within {whole}.")
     first, last = map(float, ends)
     thin, empty = (clipped(spans, first, last) for spans in (curve.thin_ages, curve.empty_ages))
     verdict = curve.verdict.within(first, last)

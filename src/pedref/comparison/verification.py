@@ -21,7 +21,7 @@ from pedref.comparison.verification_counts import (
     with_pass_mark,
 )
 from pedref.comparison.verification_margins import compare_limits, judge_margins
-from pedref.curves import Curve, DistributionCurve
+from pedref.curves import Curve, ModelCurve
 from pedref.curves.judging import drawn_zscores
 from pedref.errors import InputError, option
 from pedref.inputs import (
@@ -34,8 +34,9 @@ from pedref.inputs import (
 )
 from pedref.intervals.interval import Interval
 from pedref.limits import Limits, Verdict, limit_probabilities
-from pedref.limits.ages import describe_spans, round_ages, rounded_outward
+from pedref.limits.ages import round_ages, rounded_outward
 from pedref.measurements import Measurements, measure
+from pedref.measurements.axis import AGE
 from pedref.measurements.children import centred_ages, describe_completed
 from pedref.measurements.units import check_units
 from pedref.results import Result, describe_left_out
@@ -169,15 +170,19 @@ def verify(
     _refuse_unused("counting results", power=power, median=median)
     check_same_order(values=values, ages=ages, sex=sex, below=below, above=above)
     if isinstance(reference, Curve) and ages is None:
-        raise InputError("A curve's limits depend on age; give each child's age in years as ages=.")
+        wanted = "age in years" if reference.axis.is_age else reference.axis.heading
+        raise InputError(
+            f"A curve's limits depend on {reference.axis.name}; give each child's {wanted} as ages=."
+        )
     results = as_floats("values", values)
     years = np.full(len(results), np.nan) if ages is None else as_floats("ages", ages)
     sexes = np.full(len(results), None) if sex is None else as_labels(sex)
     check_same_length(values=results, ages=years, sex=sexes)
     age = years if isinstance(reference, Curve) else None
-    sample = measure(results, age=age, below=below, above=above, exact_ages=exact_ages)
+    axis = reference.axis if isinstance(reference, Curve) else AGE
+    sample = measure(results, age=age, below=below, above=above, exact_ages=exact_ages, axis=axis)
     if isinstance(reference, Curve):
-        sample = sample.without(~reference.covers(sample.age), "outside the curve's ages")
+        sample = sample.without(~reference.has_limits(sample.age), f"outside the curve's {axis.range_name}")
     years = (
         sample.age if isinstance(reference, Curve) else centred_ages(years, exact_ages)[0][sample.position]
     )
@@ -202,8 +207,11 @@ def verify_by_counting(
         limits, edges = reference.limits(ages, coverage), reference.edges
         sides = np.array(["lower", "upper"])[np.isfinite(limits.numbers).any(axis=0)].tolist()
         scores = drawn_zscores(reference, sample) if edges is None else scores
+        reach = sample.axis.describe([rounded_outward(ages, sample.axis)])
         notes.append(
-            f"The children were aged {describe_spans([rounded_outward(ages)])}; other ages are untested."
+            f"The children were aged {reach}; other ages are untested."
+            if sample.axis.is_age
+            else f"The children had {reach}; the rest of the curve is untested."
         )
     else:
         limits, sides = reference.reported[np.zeros(n, dtype=int)], list(reference.limits)
@@ -273,15 +281,18 @@ def _verify_by_margins(
     elif isinstance(reference, Curve) and isinstance(local, Curve):
         _refuse_unused("curves", median=median)
         check_units(local.unit, reference.unit)
+        reference.axis.check_same(local.axis)
         years = _shared_ages(reference, local) if ages is None else as_complete_floats("ages", ages)
         both = [curve.limits(years, coverage) for curve in (reference, local)]
-        index = pd.MultiIndex.from_product([years, ["lower", "upper"]], names=["age", "limit"])
+        index = pd.MultiIndex.from_product(
+            [years, ["lower", "upper"]], names=[reference.axis.heading, "limit"]
+        )
         probabilities, notes = (
             limit_probabilities(coverage, "both"),
             ["Only the ages in the table were judged."],
         )
         columns = np.array([True, True])
-        centres = local.quantile(years, 0.5) if isinstance(local, DistributionCurve) else None
+        centres = local.quantile(years, 0.5) if isinstance(local, ModelCurve) else None
     else:
         raise InputError("Compare an Interval with an Interval, or a Curve with a Curve.")
     judged = np.all([np.isfinite(each.cuts) & (each.signs == 0) for each in both], axis=0)[:, columns]
@@ -316,7 +327,7 @@ def _shared_ages(first: Curve, second: Curve) -> Floats:
     if youngest > oldest:
         raise InputError("The two curves have no age in common; estimate values over the same ages.")
     if first.edges is None:
-        return round_ages((youngest, oldest))
+        return round_ages((youngest, oldest), first.axis)
     edges = np.unique(first.edges.clip(youngest, oldest))
     return (edges[1:] + edges[:-1]).round(4) / 2 if len(edges) > 1 else edges
 

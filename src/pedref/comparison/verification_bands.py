@@ -19,9 +19,8 @@ from pedref.comparison.verification_counts import (
 )
 from pedref.inputs import Floats, Indices, Span
 from pedref.limits import Limits
-from pedref.limits.ages import describe_spans
 from pedref.limits.checks import age_groups, best_split
-from pedref.measurements import Measurements
+from pedref.measurements import Axis, Measurements
 
 _FEWEST_FOR_A_SPREAD = 8
 _FEWEST_IN_A_PART, _MOST_PARTS = 60, 6
@@ -37,8 +36,8 @@ class Band(NamedTuple):
     sex: str
     rows: Indices
 
-    def __str__(self) -> str:
-        ages = [] if self.ages is None else [f"at {describe_spans([self.ages])}"]
+    def describe(self, axis: Axis) -> str:
+        ages = [] if self.ages is None else [f"at {axis.describe([self.ages])}"]
         return " ".join(ages if self.sex == "all" else [*ages, f"in sex {self.sex}"])
 
 
@@ -62,7 +61,7 @@ def judge_bands(children: Children, edges: Floats | None) -> pd.DataFrame:
     own = list(_own_bands(children.age, edges))
     parts = [list(_parts(children, band)) for band in own]
     tests = len(own) + sum(map(len, parts))
-    level, rows = 1 - (1 - LEVEL) / tests, []
+    level, rows, axis = 1 - (1 - LEVEL) / tests, [], children.sample.axis
     for band, pieces in zip(own, parts, strict=True):
         for each in (band, *pieces):
             table = children.counts[each.rows].table(level)
@@ -70,10 +69,11 @@ def judge_bands(children: Children, edges: Floats | None) -> pd.DataFrame:
             if each is band:
                 found += _trends(children, band.rows, len(own))
             decision, reason = min(found, key=lambda pair: DECISIONS.index(pair[0]))
-            problem = "" if decision == ACCEPTED else f"{each} {reason}".strip()
+            problem = "" if decision == ACCEPTED else f"{each.describe(axis)} {reason}".strip()
             ages = each.ages or (np.nan, np.nan)
             rows.append((each.sex, *ages, len(each.rows), *table["count"].iloc[:2], decision, problem))
-    columns = ["sex", "age_from", "age_to", "children", "below", "above", "decision", "problem"]
+    ends = ("age_from", "age_to") if axis.is_age else axis.step_headings
+    columns = ["sex", *ends, "children", "below", "above", "decision", "problem"]
     return pd.DataFrame(rows, columns=columns)
 
 
@@ -123,7 +123,8 @@ def _far_limits(children: Children, rows: Indices, level: float) -> Iterator[tup
 
 def _trends(children: Children, rows: Indices, tests: int) -> Iterator[tuple[str, str]]:
     sexes = pd.factorize(children.sex[rows])[0]
-    for name, covariate in {"age": children.age[rows], "sex": np.where(sexes < 0, np.nan, sexes)}.items():
+    along = children.sample.axis.name
+    for name, covariate in {along: children.age[rows], "sex": np.where(sexes < 0, np.nan, sexes)}.items():
         split = best_split(covariate, children.scores[rows], tests=tests)
         if split and split.least > _UNEVEN:
             decision = REJECTED if split.least > _VERY_UNEVEN else INCONCLUSIVE

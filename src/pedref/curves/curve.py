@@ -127,6 +127,10 @@ class Curve(Result):
         years = as_floats("ages", ages)
         return (years >= self.age_range[0] - 1e-9) & (years <= self.age_range[1] + 1e-9)
 
+    def has_limits(self, ages: ArrayLike) -> Mask:
+        """Which ages the curve covers, and are not among its `empty_ages`."""
+        return self.covers(ages) & ~within(self.empty_ages, as_floats("ages", ages))
+
     def quantile(self, ages: ArrayLike, probabilities: ArrayLike) -> Floats:
         """Centiles: one row per age and one column per probability."""
         return self._reported(self._value_at(self._ages(ages), self._centile_zscores(probabilities)))
@@ -283,9 +287,8 @@ class Curve(Result):
         """What the curve is, and how it was modelled."""
         subject = ", ".join(label for label in (self.analyte, self.unit, self.sex) if label)
         size = "" if self.n is None else f", from {self.n:,} results"
-        return [
-            f"{subject}{': ' * bool(subject)}{self._headline()} for {self.axis.describe([self.age_range])}{size}."
-        ]
+        reach = self.axis.describe([self.age_range])
+        return [f"{subject}{': ' * bool(subject)}{self._headline()} for {reach}{size}."]
 
     def cautions(self) -> list[str]:
         """The notes, and the ages at which a 95% limit lies beyond what was measured."""
@@ -295,8 +298,9 @@ class Curve(Result):
         for column, name in enumerate(("2.5th", "97.5th")):
             for sign in (-1, 1):
                 if (beyond := signs[:, column] == sign).any():
+                    where = self.axis.describe(spans_where(ages, beyond))
                     lines.append(
-                        f"At {self.axis.describe(spans_where(ages, beyond))} the {name} centile lies beyond what "
+                        f"At {where} the {name} centile lies beyond what "
                         f"{'the first analyser' if self.transferred else 'was'} measured: report it as "
                         f"{format_number(shown[beyond.argmax(), column])}."
                     )

@@ -76,7 +76,9 @@ def residuals(
     if not isinstance(curve, ModelCurve):
         raise InputError(f"A {curve.method} curve has no distribution to check; count out-of-range results.")
     sample = measure(value, age=age, below=below, above=above, exact_ages=exact_ages, axis=curve.axis)
-    sample = checked(sample.without(~curve.covers(sample.age), "outside the curve's ages"))
+    sample = checked(
+        sample.without(~curve.covers(sample.age), f"outside the curve's {curve.axis.range_name}")
+    )
     z = drawn_zscores(curve, sample, rng)
     possible = np.isfinite(z)
     sample = sample.without(~possible, "impossible under the curve")
@@ -96,7 +98,8 @@ class QStatistics(Result):
         return self.tests
 
     def summary(self) -> list[str]:
-        headline = f"Q statistics for {self.groups.n.sum():,} z-scores in {len(self.groups)} {self.axis.name} groups."
+        groups = f"{len(self.groups)} {self.axis.name} groups"
+        headline = f"Q statistics for {self.groups.n.sum():,} z-scores in {groups}."
         return [headline, *describe_left_out(self.left_out)]
 
 

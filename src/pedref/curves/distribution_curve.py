@@ -15,7 +15,7 @@ from pedref.results import format_number
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class DistributionCurve(ModelCurve):
-    """One Box-Cox distribution at each age: `family` names it, and `parameters` holds its L, M, S and any tau.
+    """One Box-Cox distribution at each age: `family` names it, and `parameters` has L, M, S and any tau.
 
     Attributes
     ----------

@@ -8,15 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.special import chdtrc, ndtri
 
 from pedref.curves.curve import Curve
 from pedref.curves.fitting import curve_of
 from pedref.curves.judging import drawn_zscores
 from pedref.curves.model_curve import ModelCurve
 from pedref.errors import InputError, option
-from pedref.inputs import Floats, Seed, Span, as_floats, as_labels, check_same_length, check_same_order
-from pedref.limits import checks
+from pedref.inputs import (
+    Floats,
+    Indices,
+    Seed,
+    Span,
+    as_floats,
+    as_labels,
+    check_same_length,
+    check_same_order,
+)
+from pedref.limits import Finding, checks
 from pedref.limits.reportable import HIGH, LOW
 from pedref.measurements import Measurements, measure
 from pedref.measurements.axis import AGE, Axis
@@ -28,7 +37,8 @@ NO_GROUP = "with no group"
 SPLIT, COMBINE, UNDECIDED = "split", "combine", "undecided"
 # In SDs: the move of a limit that puts 4.1% beyond it, or 1.5%, where 2.5% belong. Lahti splits from there.
 MATTERS = 0.22
-_CHANCE = 0.02  # that groups which are alike are split
+_CHANCE = 0.02  # that one of them is split off, if the groups are alike; half as much again for their gaps
+_STRATUM, _MOST_STRATA = 12, 200  # children in each, at least; and strata
 _LIMIT = float(ndtri(0.975))
 _FEWEST_JUDGED, _FEWEST_FOR_A_BAND, _BANDS = 10, 40, 6
 
@@ -43,8 +53,9 @@ class GroupComparison(Result):
         "split" if a group needs its own limits, "combine" if none does, and "undecided" if there are too few
         children to say.
     evidence
-        For each group, against the pooled curve: its `shift` and its `SD` in z-scores, the percentages below
-        and above the limits, its own decision, and the ages that decided it, if only some did.
+        For each group, against the pooled curve: its `shift` and its `SD` in z-scores; its `gap`, the
+        typical distance in SDs from all children of the same age; the percentages below and above the
+        limits; its own decision; and the ages that decided it, if only some did.
     pooled
         The curve of all the children.
     curves
@@ -69,7 +80,7 @@ class GroupComparison(Result):
         return {
             SPLIT: f"Split: {allowed}, the pooled limits do not suit {named}.",
             COMBINE: f"Combine: {allowed}, the pooled limits suit every group.",
-            UNDECIDED: f"Undecided: {allowed}, there are too few children to say if the pooled limits suit {named}.",
+            UNDECIDED: f"Undecided: {allowed}, the data cannot say if the pooled limits suit {named}.",
         }[self.decision]
 
     def summary(self) -> list[str]:
@@ -101,9 +112,9 @@ def compare_groups(
     """Ask whether groups need their own limits once age is allowed for, and fit them if so.
 
     All the children get one curve. A group is split off if its z-scores on that curve would move a 95% limit
-    by over 0.22 SD, and by more than chance explains, at all ages or in one band of them. Groups can be told
-    apart only where their ages overlap. `group` has a label for each child; `pedref.fit_curve` explains the
-    other arguments.
+    by over 0.22 SD, and by more than chance explains, at all ages or in one band of them; or if it lies that
+    far from other children of the same age. Groups can be told apart only where their ages overlap. `group`
+    has a label for each child; `pedref.fit_curve` explains the other arguments.
 
     Examples
     --------
@@ -131,7 +142,10 @@ def compare_groups(
     settings = {"analyte": analyte, "sex": sex, "rng": rng, **options}
     pooled = curve_of(sample, method, **settings)
     sample.warn_of_outliers(value)
-    return groups_of(pooled, sample, labels[sample.position], method, **settings)
+    found = groups_of(pooled, sample, labels[sample.position], method, **settings)
+    for curve in found.curves.values() or [pooled]:
+        curve.verdict.warn()
+    return found
 
 
 def group_labels(group: ArrayLike) -> np.ndarray:
@@ -159,20 +173,22 @@ def groups_of(
         np.cov(zscores, aweights=sample.weight)
     )
     flags = pooled.limits(sample.age).flag(sample.value, below=sample.marked_below, above=sample.marked_above)
-    rows = {}
-    for name in names:
-        own = labels == name
+    codes = pd.Categorical(labels, names).codes.astype(np.intp)
+    rows, (gaps, chance) = {}, _gaps(sample, zscores, codes)
+    for code, name in enumerate(names):
+        own = codes == code
         ages, scores, weight = sample.age[own], zscores[own], sample.weight[own]
         bands = checks.age_groups(ages, np.column_stack([scores, weight]), _BANDS, _FEWEST_FOR_A_BAND)
         # The pooled curve leans towards a large group, and its z-scores with it.
         sureness = -ndtri(_CHANCE / 4 / len(names) / (1 + len(bands))), float(np.sqrt(1 - own.mean()))
         whole = _Standing.of(scores, weight)
         apart = [span for span, part in bands.items() if _Standing.of(*part.T).decision(*sureness) == SPLIT]
-        decision = whole.decision(*sureness)
+        decision = whole.decision(*sureness, gap=gaps[code], real_gap=chance < _CHANCE / 2)
         rows[name] = {
             "children": int(own.sum()),
             "shift": round(whole.shift, 2) + 0.0,
             "SD": round(whole.sd, 2),
+            "gap": round(gaps[code], 2),
             "% below": round(100 * np.average(flags[own] == LOW, weights=weight), 1),
             "% above": round(100 * np.average(flags[own] == HIGH, weights=weight), 1),
             "decision": SPLIT if apart else decision,
@@ -190,7 +206,30 @@ def groups_of(
             notes.append(f"{name} has no curve of its own. {error}")
         else:
             curves[name] = replace(curve, notes=(f"For the group {name} alone.", *curve.notes))
+    if decision == SPLIT:
+        pooled = replace(pooled, verdict=pooled.verdict.adding([Finding("groups differ", "doubtful")]))
     return GroupComparison(decision, evidence, pooled, curves, tuple(notes))
+
+
+def _gaps(sample: Measurements, zscores: Floats, codes: Indices) -> tuple[Floats, float]:
+    """Each group's typical distance from its peers in age, and the chance of such gaps among like groups.
+
+    A Tanner stage is ahead of its peers when young and behind them when old, so its mean z-score is near 0
+    however distinct it is. An analysis of variance within strata of age still sees it.
+    """
+    count = int(np.clip(len(sample) // _STRATUM, 1, _MOST_STRATA))
+    cuts = np.quantile(sample.age, np.arange(1, count) / count)
+    strata = np.unique(np.searchsorted(cuts, sample.age), return_inverse=True)[1]
+    sizes, sums = np.zeros((2, strata.max() + 1, codes.max() + 1))
+    np.add.at(sizes, (strata, codes), sample.weight)
+    np.add.at(sums, (strata, codes), sample.weight * zscores)
+    shares = sizes / sizes.sum(axis=1, keepdims=True)
+    information = np.diag(sizes.sum(axis=0)) - sizes.T @ shares
+    score = sums.sum(axis=0) - sums.sum(axis=1) @ shares
+    effects, _, freedom, _ = np.linalg.lstsq(information, score, rcond=1e-9)
+    departures = effects - (shares @ effects)[:, None]
+    gaps = np.sqrt(np.average(departures**2, axis=0, weights=sizes))
+    return gaps, float(chdtrc(freedom, score @ effects)) if freedom else 1.0
 
 
 class _Standing(NamedTuple):
@@ -206,17 +245,17 @@ class _Standing(NamedTuple):
         sd = float(np.sqrt(np.average((zscores - shift) ** 2, weights=weights)))
         return cls(shift, sd, float(weights.sum() ** 2 / np.sum(weights**2)))
 
-    def decision(self, errors: float, independence: float) -> str:
-        """A difference must pass this many standard `errors`, which shrink with the group's `independence`."""
+    def decision(self, errors: float, independence: float, gap: float = 0.0, real_gap: bool = False) -> str:
+        """A difference must pass this many standard `errors`, which shrink with `independence`."""
         if self.size < _FEWEST_JUDGED:
             return UNDECIDED
         unit = independence / np.sqrt(self.size)
         move = abs(self.shift) + _LIMIT * abs(self.sd - 1)  # of the limit that moves further
         real = abs(self.shift) > errors * unit or abs(np.log(max(self.sd, 1e-9))) > errors * unit / np.sqrt(2)
-        if real and move > MATTERS:
+        if (real and move > MATTERS) or (real_gap and gap > max(MATTERS, 2 * unit)):
             return SPLIT
         error = unit * np.sqrt(1 + _LIMIT**2 / 2)
-        return COMBINE if move < MATTERS and error < MATTERS / 2 else UNDECIDED
+        return COMBINE if max(move, gap) < MATTERS and error < MATTERS / 2 else UNDECIDED
 
 
 def _names(labels: np.ndarray) -> list[str]:
@@ -225,5 +264,7 @@ def _names(labels: np.ndarray) -> list[str]:
         pd.unique(labels), key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
     )
     if not 2 <= len(names) <= MOST_GROUPS:
-        raise InputError(f"The children fall into {len(names):,} groups; give from 2 to {MOST_GROUPS}.")
+        raise InputError(
+            f"Groups must number from 2 to {MOST_GROUPS}, and these children have {len(names):,}."
+        )
     return names

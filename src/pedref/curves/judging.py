@@ -11,7 +11,7 @@ from pedref.curves.grid_curve import GridCurve
 from pedref.curves.model_curve import ModelCurve
 from pedref.inputs import Floats, Seed, as_generator
 from pedref.limits import Finding, Verdict, checks, limit_probabilities
-from pedref.limits.ages import ages_across, clipped, round_infant_age, spans_where
+from pedref.limits.ages import ages_across, clipped, round_infant_age, spans_where, within
 from pedref.limits.verdict import convergence
 from pedref.measurements import Measurements
 
@@ -70,9 +70,8 @@ def support(curve: Curve, ages: Floats, coverage: float = 0.95) -> list[Finding]
         return [*found, Finding("uncertain", "doubtful", (), {"margin": _LOOSE})]
     youngest, oldest = np.quantile(ages, [_OUTER_SHARE, 1 - _OUTER_SHARE])
     weak = margins * np.where((grid < youngest) | (grid > oldest), _OUTER_WIDENING, 1) > _UNCERTAIN
-    if spans := spans_where(
-        grid, np.convolve(weak, [1, 1, 1])[1:-1] > 0
-    ):  # out to the next age that is sound
+    weak = np.convolve(weak, [1, 1, 1])[1:-1] > 0  # out to the next age that is sound
+    if spans := spans_where(grid, weak & ~within(curve.empty_ages, grid)):
         found.append(Finding("uncertain", "sound", tuple(spans), {"margin": _UNCERTAIN}))
     return found
 

@@ -80,7 +80,7 @@ def out_of_range(
     0.25
     """
     sample = measure(value, age=age, below=below, above=above, exact_ages=exact_ages, axis=curve.axis)
-    sample = sample.without(~curve.covers(sample.age), "outside the curve's ages")
+    sample = sample.without(~curve.has_limits(sample.age), f"outside the curve's {curve.axis.range_name}")
     if not len(sample):
         raise InputError(
             f"No child with a value is within the curve's {curve.axis.describe([curve.age_range])}."

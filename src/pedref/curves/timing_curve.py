@@ -75,13 +75,17 @@ class TimingCurve(ModelCurve):
         self, ages: ArrayLike | None = None, probabilities: ArrayLike = (0.025, 0.1, 0.5, 0.9, 0.975)
     ) -> pd.DataFrame:
         """Centiles by age."""
+        ages = self.table_ages(rows=20) if ages is None else ages  # each year of puberty has its row
         return self._centile_table(self._table_ages(ages), probabilities)
 
     def describe(self) -> list[str]:
+        return [*super().describe(), f"{self.describe_timing()} {self._describe_edf()}"]
+
+    def describe_timing(self) -> str:
         timing = f"The timing of puberty has an SD of {self.timing_sd:.2f} years"
         if self.covariance is not None:
             timing += " (90% interval {:.2f} to {:.2f})".format(*self.timing_interval())
-        return [*super().describe(), f"{timing}. {self._describe_edf()}"]
+        return f"{timing}."
 
     def _headline(self) -> str:
         return "Timing curve (one course, and a delay for each child)"

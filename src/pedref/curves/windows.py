@@ -176,7 +176,8 @@ def fit_windows(
     notes = [
         f"{len(frames.centiles):,} frames of {frames.size:,} children were smoothed by "
         f"{SMOOTHERS[smoother]}.",
-        f"The frames centre on {'ages' if sample.axis.is_age else sample.axis.heading} {first:.3g} to {last:.3g}; beyond those the centiles are extrapolated.",
+        f"The frames centre on {sample.axis.spans_heading} {first:.3g} to {last:.3g}; beyond those the "
+        "centiles are extrapolated.",
         *_describe_blurring(sample, frames.size),
     ]
     centiles, errors = _extended([each.fit for each in fits], held, ages, (first, last))

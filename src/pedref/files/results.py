@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from pedref.errors import InputError, option
+from pedref.files.axes import read_axis
 from pedref.files.dates import read_dates
 from pedref.files.numbers import EMPTY, TEXT, UNCOMPUTED
 from pedref.files.sameness import check_one_group, name_of_test, unit_of_results
@@ -21,8 +22,7 @@ from pedref.files.text import counted, map_cells, quoted, tidy
 from pedref.files.units import is_unit
 from pedref.inputs import Floats, check_choice
 from pedref.measurements.axis import AGE, Axis
-from pedref.measurements.ends import find_codes
-from pedref.measurements.tally import Tally, reported_decimals
+from pedref.measurements.tally import reported_decimals
 from pedref.results import Result
 
 REPEATS = {
@@ -130,12 +130,10 @@ def read_column(source: Source, role: str, name: str | None = None) -> pd.DataFr
     return pd.DataFrame(fields, cells.index)[numbers.problem == ""]
 
 
-def results_of(
-    source: Source, *, need: Collection[str] = (), value: str | None = None, along: str | None = None
-) -> Results:
+def results_of(source: Source, *, need: Collection[str] = (), value: str | None = None) -> Results:
     """`need` holds any of "age", "sex" and "id" that must be read even if no column was named for them.
 
-    `along` names a column that takes the place of age. Ages then only pick and order the rows.
+    A column that is named as `along` takes the place of age. Ages then only pick and order the rows.
     """
     reading, axis = source.reading, AGE
     check_choice("repeats", reading.repeats, REPEATS)
@@ -147,7 +145,7 @@ def results_of(
         heading.rsplit(in_brackets, 1)[0][:-1].strip() if is_unit(in_brackets) else heading
     )
     unit = unit_of_results(source, heading, frame.pop("unit"), in_brackets)
-    if ("age" in need and not along) or reading.age or reading.born or reading.age_range:
+    if ("age" in need and not reading.along) or reading.age or reading.born or reading.age_range:
         frame["age"] = source.ages()
         source.leave_out(frame.index[frame.age.isna()], "no usable age")
     if reading.age_range is not None:
@@ -162,8 +160,10 @@ def results_of(
             frame.index[(frame.age < youngest) | (frame.age >= oldest)], "outside the chosen ages"
         )
     placed = {}
-    if along:
-        placed["age"], axis = _along(source, along)
+    if reading.along:
+        placed["age"], axis = read_axis(source)
+    elif reading.along_unit:
+        raise InputError(f"{option('along_unit')} is the unit of the column that {option('along')} names.")
     check_one_group(source, source.ledger.in_use(frame.assign(**placed)))
     if reading.weights:
         frame["weight"] = _weights(source)
@@ -182,27 +182,6 @@ def results_of(
     _note_comments(source)
     pa.default_memory_pool().release_unused()  # hundreds of megabytes, after millions of rows
     return Results(source, analyte, unit, frame.assign(**placed), axis)
-
-
-def _along(source: Source, name: str) -> tuple[pd.Series, Axis]:
-    """A column such as height, with its name and any unit in its heading or its cells."""
-    cells = source.column("axis", name)
-    heading, numbers = str(cells.name), source.numbers(cells)
-    usable = (numbers.problem == "") & ~numbers.below & ~numbers.above & (numbers.value >= 0)
-    unit = unit_of(heading)
-    name = (heading.rsplit(unit, 1)[0][:-1].strip() if unit else "") or heading
-    if name.casefold() == "age":
-        raise InputError(f"{quoted(heading)} holds ages; name it with {option('age')}.")
-    units = {each for each in (unit, *pd.unique(numbers.unit[usable])) if each}
-    if len({each.casefold() for each in units}) > 1:
-        raise InputError(
-            f"{quoted(heading)} is in more than one unit ({', '.join(sorted(units))}); convert it to one."
-        )
-    source.leave_out(cells.index[~usable], f"no usable {name}")
-    values = pd.Series(numbers.value, cells.index)
-    coded = values.isin(find_codes(Tally.of(numbers.value[usable]))) & usable
-    source.leave_out(cells.index[coded], f"no usable {name}")
-    return values, Axis(name, min(units, default=None))
 
 
 def _weights(source: Source) -> pd.Series:

@@ -38,6 +38,8 @@ class Reading:
     value: str | None = None
     signs: str | None = None
     weights: str | None = None
+    along: str | None = None
+    along_unit: str | None = None
     age: str | None = None
     born: str | None = None
     sampled: str | None = None

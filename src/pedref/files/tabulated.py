@@ -83,6 +83,8 @@ def as_reference(
     single_ages = (starts == ends).all()
     if single_ages and np.isinf(limits).any():
         raise InputError(f"The limits for {NAMES[sex]} are at single ages, so every row needs both of them.")
+    if single_ages and len(set(starts)) < len(starts):
+        raise InputError(f"The limits for {NAMES[sex]} give an age more than once; keep to one group's rows.")
     labels: dict[str, Any] = {"coverage": coverage, "unit": unit, "sex": sex or None}
     if single_ages:
         # Where one row has "<x" and the next a number, the limit is unknown all the way between them.

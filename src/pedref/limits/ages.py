@@ -15,10 +15,8 @@ _WINDOWS_PER_RANGE = 18
 _EMPTY_WINDOWS = 4  # in a row, with no child, are more than a curve can bridge
 _FIRST_DAYS = 0.004  # in years: the time in which a newborn's results can change wholly
 _NEWBORN = 14 / DAYS_PER_YEAR
-_GROWN, _OLD = (
-    20,
-    30,
-)  # years. A curve that goes on past the second has its table's rows mostly before the first.
+# In years. A curve that goes on past the second has its table's rows mostly before the first.
+_GROWN, _OLD = 20, 30
 # The round ages of infancy, each no more than about one and a half times the last.
 _INFANT_AGES = np.r_[
     np.array([0, 1, 2, 3, 4, 5, 7, 10, 14, 21, 28]) / DAYS_PER_YEAR, 0.1, 0.15, 0.2, 0.25, 0.35, 0.5
@@ -83,9 +81,8 @@ def thin_spans(sorted_ages: Floats, weights: Floats, age_range: Span, axis: Axis
     youngest, oldest = rounded_outward(sorted_ages, axis)
     reach = spacing / 2 + 1e-9
     beyond = (ages < min(youngest, sorted_ages[0] - reach)) | (ages > max(oldest, sorted_ages[-1] + reach))
-    if (
-        axis.is_age and width
-    ):  # however roughly ages were recorded, babies of months do not stand for newborns
+    # However roughly ages were recorded, babies of months do not stand for newborns.
+    if axis.is_age and width:
         beyond |= (places < scale(sorted_ages[:1]) - width) & (ages < _INFANT_AGES[-1])
     return tuple(spans_where(ages, few | beyond))
 

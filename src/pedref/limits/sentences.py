@@ -22,6 +22,7 @@ SENTENCES = {
     "does not "
     "suit all these ages",
     "sex difference": "boys lie {shift:.1f} SD {side} girls, so each sex needs its own limits",
+    "groups differ": "it pools groups that need limits of their own",
     # The fit.
     "not converged": "the fit did not converge",
     "misfit": "the limits do not fit the results: {observed:.1%} lie {side} the centile that should have "
@@ -29,6 +30,7 @@ SENTENCES = {
     "heavy tails": "the tails are heavier than healthy children's, so these may be routine results",
     "small sample": "{n:,.0f} results are fewer than the {needed:,.0f} that these limits need",
     "few children": "few children support the curve",
+    "no children": "there were no children, so no limit is given",
     "uncertain": "a limit may be out by {margin:.2f} SD or more",
     # Indirect fits.
     "ill share": "no dominant healthy peak: {size:.0%} do not look healthy",

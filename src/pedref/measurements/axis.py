@@ -7,6 +7,7 @@ import numpy as np
 
 from pedref.errors import InputError
 from pedref.inputs import DAYS_PER_YEAR, MAX_AGE, Floats, Span, as_complete_floats, check_years, refuse_rows
+from pedref.measurements.units import unit_key
 from pedref.results import format_number
 
 _IN_DAYS = 61 / DAYS_PER_YEAR
@@ -58,6 +59,11 @@ class Axis:
         return "ages" if self.is_age else self.heading
 
     @property
+    def range_name(self) -> str:
+        """For phrases such as "outside the curve's ages"."""
+        return "ages" if self.is_age else f"range of {self.name}"
+
+    @property
     def step_headings(self) -> tuple[str, str]:
         """For the two ends of a step. Ages are counted in days there."""
         name = "day" if self.is_age else self.heading
@@ -101,6 +107,12 @@ class Axis:
             )
             parts.append(f"{years} years")
         return " and ".join(parts)
+
+    def check_same(self, other: "Axis") -> None:
+        """Refuse an axis with another name, or another known unit."""
+        units = {unit_key(each.unit) for each in (self, other) if each.unit}
+        if self.name.casefold() != other.name.casefold() or len(units) > 1:
+            raise InputError(f"One curve runs along {self.heading} and the other along {other.heading}.")
 
 
 AGE = Axis("age", "years")

@@ -44,8 +44,8 @@ class Measurements:
     Attributes
     ----------
     age, value, weight, position
-        Years or the values of another `axis` (0 if none were given), the number reported, the number of children that the row stands for,
-        and its place in the caller's input.
+        Years or the values of another `axis` (0 if none were given), the number reported, the number of
+        children that the row stands for, and its place in the caller's input.
     marked_below, marked_above
         The results reported as "<value" and ">value". `below` and `above` add any unmarked piles.
     dropped

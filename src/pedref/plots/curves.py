@@ -50,7 +50,7 @@ def plot_centile_chart(
     log
         Use a logarithmic axis for the results.
     stretch
-        Give the first year of life room. By default it gets it if the centiles change much in the first weeks.
+        Give the first year of life room. By default, only if the centiles change much in the first weeks.
     exact_ages
         As for `pedref.fit_curve`.
 

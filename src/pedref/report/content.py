@@ -64,6 +64,8 @@ class Report:
         Paragraphs on the statistics for the appendix, and the keys of their sources.
     tables, curves
         Further tables, by the names of their files, and curves to save, by sex.
+    more_curves
+        Further curves, by the names of their files.
     private_columns, private_charts
         What the file of rows shows beside each row's fate, by row number; and charts of single points.
     """
@@ -83,6 +85,7 @@ class Report:
     citations: Sequence[str] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     curves: Mapping[str, Curve] = field(default_factory=dict)
+    more_curves: Mapping[str, Curve] = field(default_factory=dict)
     private_columns: pd.DataFrame | None = None
     private_charts: Sequence[Chart] = ()
 

@@ -17,10 +17,8 @@ from pedref.results import format_number
 
 # No rate is shown for fewer children than this: it would mean little, and might point to one of them.
 FEWEST_FOR_A_RATE = 10
-_ROWS, _FOLLOWING = (
-    22,
-    0.15,
-)  # a row for each year of childhood, and the SDs by which lines between rows may miss
+# A row for each year of childhood, and the SDs by which lines between rows may miss.
+_ROWS, _FOLLOWING = 22, 0.15
 
 
 def by_sex(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

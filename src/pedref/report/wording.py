@@ -23,17 +23,17 @@ _PENALISED = (
     "bands come from the covariance of the coefficients, by the delta method."
 )
 _CURVE_METHODS = {
-    "timing": "Children were taken to follow one course through puberty, each with an unobserved delay. Along "
-    "the course, results had a Box-Cox t distribution whose median, relative spread and skewness were "
-    "penalised B-splines of age. Delays had a sinh-arcsinh distribution, and shrank in proportion to age below "
-    "8 years. The likelihood was averaged over the delays, and smoothness was chosen by marginal likelihood. "
-    "Confidence bands come from the covariance of all the coefficients, by the delta method.",
+    "timing": "Children were taken to follow one course through puberty, each with an unobserved delay. "
+    "Along the course, results had a Box-Cox t distribution whose median, relative spread and skewness were "
+    "penalised B-splines of age. Delays had a sinh-arcsinh distribution, and shrank in proportion to age "
+    "below 8 years. The likelihood was averaged over the delays, and smoothness was chosen by marginal "
+    "likelihood. Confidence bands come from the covariance of all the coefficients, by the delta method.",
     "indirect": "Routine results were modelled as a mixture of healthy children, with a Box-Cox distribution "
     "that changes smoothly with age, and ill children, whose share and severity may also change with age. "
     "Several models of illness were averaged by their evidence, and their disagreement is part of the "
     "confidence bands. No result was removed as an outlier.",
     "windows": "Centiles were estimated in overlapping windows of {axis}, and smoothed across the windows.",
-    "radial": "Centiles came from radial smoothing of the moments of Box-Cox transformed results over {axis}.",
+    "radial": "Centiles came from radial smoothing of the moments of Box-Cox transformed results by {axis}.",
 }
 _INTERVAL_METHODS = {
     "rank": "interpolation between the ranked results, at ranks p(n + 1)",
@@ -159,9 +159,8 @@ def curves(fits: Mapping[str, Curve], method: str, screened: bool) -> list[str]:
         paragraphs[sex] = [paragraph]
     general = by_sex(paragraphs)
     if screened and method != "indirect":
-        general[0] = (
-            f"Gross errors, judged against children of about the same {axis}, were left out first. {general[0]}"
-        )
+        screening = f"Gross errors, judged against children of about the same {axis}, were left out first."
+        general[0] = f"{screening} {general[0]}"
     return [*general, *(" ".join(fit.describe()) for fit in fits.values())]
 
 

@@ -74,8 +74,8 @@ def testosterone_boys(n: int = 2000, *, timing_sd: float = 1.1, rng: Seed = 0) -
     Returns
     -------
     DataFrame
-        Columns age; testosterone, in ng/dL to one decimal; below, which is True for "<1"; and delay, the years
-        by which the boy's puberty is late, which no real study knows.
+        Columns age; testosterone, in ng/dL to one decimal; below, which is True for "<1"; and delay, the
+        years by which the boy's puberty is late, which no real study knows.
 
     Examples
     --------

@@ -37,6 +37,10 @@ class Penalty:
     def updated(self, evidence: Evidence) -> Self:
         return self
 
+    def lightened(self, covariance: Floats) -> Self:
+        """The lightest penalty that the data leave plausible. `covariance` is that of the coefficients."""
+        return self
+
     def scaled(self, factor: float) -> Self:
         return replace(self, weights=factor * self.weights)
 
@@ -78,9 +82,8 @@ class LearnedPenalty(Penalty):
         return replace(self, neighbours=neighbours, firmness=firmness)
 
     def updated(self, evidence: Evidence) -> Self:
-        learned = len(self.expected)
+        learned, freedom = len(self.expected), self._freedom(evidence.covariance)
         contrasts, weights = self.contrasts[:learned], self.weights[:learned]
-        freedom = np.maximum(1 - weights * np.sum(contrasts @ evidence.covariance * contrasts, axis=1), 1e-9)
         # From here on, variances are multiples of the expected ones.
         squares = (contrasts @ evidence.coefficients) ** 2 / self.expected
         variances = 1 / (weights * self.expected)
@@ -91,6 +94,17 @@ class LearnedPenalty(Penalty):
                 self.neighbours @ freedom + self.firmness
             )
         return replace(self, weights=np.concatenate([1 / (level * self.expected), self.weights[learned:]]))
+
+    def lightened(self, covariance: Floats) -> Self:
+        # The log of a variance that is learned from f degrees of freedom has a variance of about 2 / f.
+        weights = self.weights.copy()
+        weights[: len(self.expected)] *= np.exp(-2 / (1 + self._freedom(covariance).sum()))
+        return replace(self, weights=weights)
+
+    def _freedom(self, covariance: Floats) -> Floats:
+        """Each learned contrast's degrees of freedom."""
+        contrasts, weights = self.contrasts[: len(self.expected)], self.weights[: len(self.expected)]
+        return np.maximum(1 - weights * np.sum(contrasts @ covariance * contrasts, axis=1), 1e-9)
 
 
 @dataclass(frozen=True, eq=False)

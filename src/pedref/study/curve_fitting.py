@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import pedref
-from pedref.curves import Curve, DistributionCurve
+from pedref.curves import Curve, ModelCurve
 from pedref.curves.diagnostics import q_statistics, residuals
 from pedref.curves.fitting import curve_of
 from pedref.curves.judging import support
@@ -19,16 +19,18 @@ from pedref.files.sexes import NAMES
 from pedref.files.source import Data, Source
 from pedref.limits import limit_probabilities
 from pedref.limits.ages import round_ages
+from pedref.measurements import Axis
 from pedref.report import tables, wording
 from pedref.report.content import CAUTION, Chart, Report, Section, drawn, on_axes
 from pedref.study import inputs
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.curve_tables import CurveFiles
+from pedref.study.grouping import GroupFiles, compared_groups, read_groups
 from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
 
 
-@command("curves", f"{inputs.RESULTS} repeats weights")
+@command("curves", f"{inputs.RESULTS} {inputs.AXIS} repeats weights")
 def curves(
     data: Data,
     *,
@@ -43,10 +45,14 @@ def curves(
     current: Data | None = None,
     test: str | None = None,
     analyte: str | None = None,
+    group: str | None = None,
     seed: int = 0,
     **reading: Any,
 ) -> Study:
     """Limits that change with age, and a step table for a laboratory system: `pedref curves`.
+
+    `along` names a column that takes the place of age. `group` names one of groups, such as Tanner stages,
+    which get limits of their own if they need them.
 
     Examples
     --------
@@ -63,12 +69,21 @@ def curves(
             f"{option('keep_outliers')}."
         )
     inputs.check_weights(reading, indirect)
+    if group is not None and (indirect or method in ("windows", "radial")):
+        other = option("indirect", True) if indirect else option("method", method)
+        raise InputError(
+            f"{option('group')} compares healthy children's z-scores, and cannot go with {other}."
+        )
     source = inputs.open_source(data, reading)
+    labels = None if group is None else read_groups(source, group)
     results = results_of(source, need={"age"})
-    ages = results.frame.age
+    inputs.check_along_age(results, indirect=indirect, current=current)
+    ages, axis = results.frame.age, results.axis
     if ages.nunique() < 2:
-        raise InputError("All the children are of one age, so there is no curve; estimate an interval.")
-    if source.reading.age_range is None:
+        raise InputError(
+            f"All the children are of one {axis.name}, so there is no curve; estimate an interval."
+        )
+    if source.reading.age_range is None and axis.is_age:
         # A birth date of 1900 for "unknown" would stretch the curve over a century with no children in it.
         source.leave_out(
             ages.index[ages > max(wording.ADULT, 1.5 * ages.quantile(0.99))], "far older than the rest"
@@ -81,8 +96,9 @@ def curves(
     # A table of centiles answers only for those that it was asked for.
     held = {"probabilities": np.r_[PROBABILITIES, limit_probabilities(coverage, "both")]}
     fits: dict[str, Curve] = {}
-    children = {}
+    children, groups = {}, {}
     for sex, rows in list(results.by_sex()):
+        rows = rows if labels is None else rows.assign(group=labels)
         with working_on(sex, rows):
             sample, children[sex] = measured(results, rows, by_age=True, exact_ages=exact_ages, unless=unless)
             fit: Curve
@@ -95,6 +111,10 @@ def curves(
                 fit = curve_of(sample, method, analyte=analyte, sex=sex or None, rng=seed, **own)
         wider = support(fit, sample.age, coverage) if coverage > 0.95 else []
         fits[sex] = judged_in_context(fit, source, sample, children[sex], [*about_file, *wider])
+        if labels is not None:
+            with working_on(sex, rows):
+                groups[sex] = compared_groups(fits[sex], source, sample, children[sex], method, about_file)
+            fits[sex] = groups[sex].pooled
 
     decimals = results.decimals if decimals is None else decimals
     files = CurveFiles(fits, coverage, level, tolerance, decimals)
@@ -122,8 +142,9 @@ def curves(
         table_name="limits.csv",
         sections=[
             files.limits_section(children),
+            *files.timing_sections(),
             files.steps_section(bands),
-            _rates_section(rates, coverage, indirect),
+            _rates_section(rates, coverage, indirect, axis),
         ],
         late_sections=tuple if indirect else partial(_fit_sections, fits, children, seed),
         methods=[
@@ -136,7 +157,8 @@ def curves(
         curves=fits,
         private_charts=[Chart("results", "Each result over the centiles.", points)],
     )
-    return Study(report=report, verdict=verdict, limits=fits, unit=results.unit)
+    report = GroupFiles(groups, files).added_to(report) if groups else report
+    return Study(report=report, verdict=verdict, limits=fits, unit=results.unit, groups=groups)
 
 
 def _flag_rates(
@@ -154,20 +176,20 @@ def _flag_rates(
             current, source.for_bands(rows.age, current[["age_from", "age_to"]])
         )
     flagged = {name: inputs.flags(rows, pairs) for name, pairs in limits.items()}
-    return tables.flag_rates(ages, flagged, round_ages(curve.age_range))
+    return tables.flag_rates(ages, flagged, round_ages(curve.age_range, curve.axis), curve.axis)
 
 
-def _rates_section(rates: Mapping[str, pd.DataFrame], coverage: float, indirect: bool) -> Section:
+def _rates_section(rates: Mapping[str, pd.DataFrame], coverage: float, indirect: bool, axis: Axis) -> Section:
     tail = f"{50 * (1 - coverage):g}%"
     reading = (
         f"Routine results include ill children, so more than {tail} may rightly be flagged."
         if indirect
-        else f"About {tail} of healthy children should be flagged on each side, at every age."
+        else f"About {tail} of healthy children should be flagged on each side, at every {axis.name}."
     )
     compared = {sex: table for sex, table in rates.items() if "current low %" in table}
     caption = "The percentage of this file's results flagged by the current intervals and by the new steps."
     return Section(
-        "Flag rates by age",
+        f"Flag rates by {axis.name}",
         [f"{reading} No rate is given for fewer than {tables.FEWEST_FOR_A_RATE} children."],
         tables.by_sex(rates),
         [Chart("flag-rates", caption, drawn(lambda: pedref.report.charts.flag_rates, rates=compared), 4.4)]
@@ -181,18 +203,19 @@ def _fit_sections(
 ) -> list[Section]:
     sections = []
     for sex, curve in curves.items():
-        rows = children[sex]
-        if isinstance(curve, DistributionCurve):
+        rows, axis = children[sex], curve.axis.name
+        if isinstance(curve, ModelCurve):
             result = q_statistics(
                 residuals(
                     curve, rows.age, rows.value, below=rows.below, above=rows.above, exact_ages=True, rng=seed
                 )
             )
             text = (
-                "If the curve is right, the children's z-scores are standard normal at every age. A small p "
-                "shows misfit in that respect; with thousands of children, it may be too slight to matter."
+                f"If the curve is right, the children's z-scores are standard normal at every {axis}. A "
+                "small p shows misfit in that respect; with thousands of children, it may be too slight to "
+                "matter."
             )
-            caption = "Misfit by age group, as normal deviates. About one in twenty passes 2 by chance."
+            caption = f"Misfit by {axis} group, as normal deviates. About one in twenty passes 2 by chance."
             chart = Chart("q", caption, on_axes(lambda: pedref.plots.plot_q_statistics, result), 2.4)
             table = result.tests.round(3).rename_axis("z-scores").reset_index()
             sections.append(Section(f"Checking the fit for {NAMES[sex]}", [text], table, [chart]))

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 import pedref
-from pedref.curves import Curve
+from pedref.curves import Curve, TimingCurve
 from pedref.errors import PedrefWarning
+from pedref.files.sexes import NAMES
 from pedref.measurements import Axis
 from pedref.report import tables, wording
 from pedref.report.content import Chart, Section, drawn
@@ -58,7 +59,12 @@ class CurveFiles:
         )
 
     def notes(self) -> list[str]:
-        lines = wording.notes_of(self.curves)
+        timed = {
+            sex: [each.describe_timing()]
+            for sex, each in self.curves.items()
+            if isinstance(each, TimingCurve)
+        }
+        lines = [*wording.by_sex(timed), *wording.notes_of(self.curves)]
         if (furthest := self.steps.distance.max()) > self.tolerance + 0.005:
             lines.append(
                 f"Results are rounded so coarsely that a step is up to {furthest:g} z-score units from the "
@@ -90,11 +96,33 @@ class CurveFiles:
             children
         )
         rows = "Ages are in years." if self.axis.is_age else f"They follow {self.axis.heading}, and not age."
+        if self.axis.is_age and "age" in self.limits and self.limits.age.between(0.001, 0.08).any():
+            rows = "Ages are in years: a day is 0.002738, and a week 0.01916."
         text = (
             f"The limits hold the central {100 * self.coverage:g}% of healthy children. {rows} "
             f"Each limit is followed by its {100 * self.level:g}% confidence interval (ci)."
         )
         return Section("Limits", [text], self.limits, [Chart("limits", caption, draw)])
+
+    def timing_sections(self) -> list[Section]:
+        text = (
+            "Children of one age are at different points of puberty, so these limits can be wide. A result "
+            "within them may still be wrong for the child's own stage."
+        )
+        caption = (
+            "The median course of children who are on time, and of those at the outer centiles of timing."
+        )
+        return [
+            Section(
+                f"The timing of puberty in {NAMES[sex]}",
+                [curve.describe_timing(), text],
+                charts=[
+                    Chart("course", caption, drawn(lambda: pedref.report.charts.courses, curve=curve), 3.2)
+                ],
+            )
+            for sex, curve in self.curves.items()
+            if isinstance(curve, TimingCurve)
+        ]
 
     def steps_section(self, current: Mapping[str, pd.DataFrame]) -> Section:
         draw = drawn(
@@ -110,8 +138,9 @@ class CurveFiles:
             else f"A step includes its first {self.axis.name} and not its last"
         )
         gaps = any(curve.empty_ages for curve in self.curves.values())
+        joins = "a gap only where there were no children" if gaps else "no gap or overlap"
         text = (
-            f"{ends}, so there is {'a gap only where there were no children' if gaps else 'no gap or overlap'}. "
+            f"{ends}, so there is {joins}. "
             "Misflagged is the percentage of healthy children whom the step and the curve flag "
             "differently, and distance is the step's furthest from the curve, in z-score units. The table is "
             "in steps.csv."
@@ -136,7 +165,7 @@ class CurveFiles:
         return [
             f"The limits are the centiles that enclose the central {100 * self.coverage:g}% of healthy "
             f"children, with pointwise {100 * self.level:g}% confidence intervals. The curves were cut into "
-            f"the fewest {self.axis.name} steps ({len(self.steps)} in all) whose limits, rounded to the nearest "
-            f"{10.0**-self.decimals:g}, stay within {self.tolerance:g} z-score units of the curve {ends} and "
-            "exclude their last."
+            f"the fewest {self.axis.name} steps ({len(self.steps)} in all) whose limits, rounded to the "
+            f"nearest {10.0**-self.decimals:g}, stay within {self.tolerance:g} z-score units of the curve "
+            f"{ends} and exclude their last."
         ]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pedref.curves import Curve
 from pedref.errors import InputError, option
+from pedref.files.axes import follow
 from pedref.files.limit_layouts import may_be_one_test
 from pedref.files.references import Reference, read_intervals, read_reference
 from pedref.files.results import Results, results_of
@@ -21,6 +22,7 @@ from pedref.files.tabulated import BandInterval, PartialSteps
 from pedref.files.text import commonest, quoted
 from pedref.intervals import Interval
 from pedref.limits import Limits, Verdict
+from pedref.measurements.axis import AGE
 from pedref.measurements.children import centred_ages
 from pedref.measurements.units import check_units
 from pedref.study.outcome import Study
@@ -31,6 +33,7 @@ from pedref.study.record import Run, earlier_run, is_path
 TABLE = "where ignore missing decimal sheet header_row encoding hidden_rows"
 CHILDREN = f"{TABLE} age born sampled sex id age_unit dates epoch sex_codes"
 RESULTS = f"{CHILDREN} value signs age_range unit"
+AXIS = "along along_unit"
 
 GivenLimits: TypeAlias = Data | Curve | Interval | Mapping[str, Curve | Interval] | Study
 
@@ -63,6 +66,13 @@ def check_weights(reading: Mapping[str, Any], indirect: bool) -> None:
         )
 
 
+def check_along_age(results: Results, **options: object) -> None:
+    """Refuse those of the options that are given, if the results do not run along age."""
+    for name, given in options.items():
+        if given is not None and given is not False and not results.axis.is_age:
+            raise InputError(f"{option(name)} is for curves along age, and not {results.axis.heading}.")
+
+
 def likely_tests(source: Source) -> list[str]:
     """What the results may be called in a table of limits for many tests."""
     picks = [each.value for each in source.conditions if each.sign == "="]
@@ -83,6 +93,8 @@ def read_limits(
         coverage = coverage or earlier or 0.95
         return Stated(limits, unit, coverage, Run(options={"coverage": coverage, "limits": limits}))
     record = earlier_run(given)
+    if (along := record.get("options", {}).get("along")) and str(given).endswith(".csv"):
+        raise InputError(f"{given} runs along {along}, and a table is read by age; give its folder instead.")
     earlier, level = map(record.get("options", {}).get, ("coverage", "level"))
     coverage = coverage or earlier or 0.95
     limits, unit = read_reference(
@@ -139,6 +151,9 @@ def results_with_limits(
     limits = stated.limits
     curves = [each for each in limits.values() if isinstance(each, Curve)]
     need = {"age" for each in limits.values() if isinstance(each, Curve | BandInterval)}
+    if len(axes := {each.axis for each in curves} or {AGE}) > 1:
+        raise InputError("The curves for girls and for boys run along different axes; use one at a time.")
+    follow(source, *axes)
     if len(limits) > 1 or ("" not in limits and source.has("sex")):
         need.add("sex")
     elif "" not in limits:
@@ -172,11 +187,11 @@ def results_with_limits(
                 reference.edges if isinstance(reference, Curve) else [reference.age_from, reference.age_to]
             )
             ages = rows.age.to_numpy() if edges is None else results.count_ages_by(rows.index, edges)
-            ages = centred_ages(ages, exact_ages)[0]
-            covered = reference.covers(ages)
+            ages = centred_ages(ages, exact_ages or not results.axis.is_age)[0]
+            covered = reference.has_limits(ages) if isinstance(reference, Curve) else reference.covers(ages)
             if isinstance(reference, PartialSteps):
                 covered[covered] = ~np.isnan(reference.limits(ages[covered], stated.coverage).numbers[:, 0])
-            source.leave_out(rows.index[~covered], "outside the limits' ages")
+            source.leave_out(rows.index[~covered], f"outside the limits' {results.axis.range_name}")
     return results, matched
 
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec
 import pandas as pd
 
 import pedref.report
-from pedref.curves import Curve
+from pedref.curves import Curve, GroupComparison
 from pedref.errors import InputError, PedrefWarning
 from pedref.files.folders import whole_folder
 from pedref.files.writing import write_csv
@@ -51,6 +51,8 @@ class Study(Result):
         The line between two methods. Its rows are numbered as the file's are.
     verifications : mapping
         What `verify` found, by sex.
+    groups : mapping
+        With `group`, each sex's `GroupComparison`, which has any groups' own curves.
     changed, edited : tuple of str
         After `rerun`, the tables that differ from the record, and the files that were altered after the run.
     """
@@ -61,6 +63,7 @@ class Study(Result):
     unit: str | None = None
     comparison: "Comparison | None" = None
     verifications: Mapping[str, "Verification"] = field(default_factory=dict)
+    groups: Mapping[str, GroupComparison] = field(default_factory=dict)
     changed: tuple[str, ...] = ()
     edited: tuple[str, ...] = ()
     run: records.Run = field(default_factory=records.Run)
@@ -127,6 +130,8 @@ class Study(Result):
         for name, table in report.tables.items():
             write_csv(draft / name, as_text(table))
         records.save_curves(report.curves, draft)
+        for name, curve in report.more_curves.items():
+            curve.save(draft / name)
         announce("Drawing the report...")
         for chart in report.private_charts:
             (private / f"{chart.name}.png").write_bytes(pedref.report.charts.as_png(chart))

@@ -33,7 +33,7 @@ PRIVATE_OPTIONS = "private/options.json"
 # Each input's argument, and its role in a record.
 ROLES = {"data": "file", "pairs": "pairs", "limits": "curve", "current": "current"}
 LEVEL = 0.90  # of confidence intervals, by default
-_OWN_LIMITS = re.compile(r"curve(-[FM])?\.json|limits\.csv|steps\.csv")
+_OWN_LIMITS = re.compile(r"(curve|group-\d+)(-[FM])?\.json|limits\.csv|steps\.csv")
 _PACKAGES = ("pedref", "numpy", "scipy", "pandas", "statsmodels", "matplotlib")
 
 

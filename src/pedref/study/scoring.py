@@ -28,7 +28,7 @@ from pedref.study.outcome import Study, combined, command
 from pedref.study.progress import announce
 
 
-@command("score", inputs.RESULTS)
+@command("score", f"{inputs.RESULTS} {inputs.AXIS}")
 def score(
     limits: inputs.GivenLimits,
     data: Data,
@@ -72,7 +72,8 @@ def score(
         sections=[Section("Flags", ["Each result's score is in private/scores.csv."], summary)],
         methods=[
             f"Each result was compared with the limits of the central {100 * stated.coverage:g}% for the "
-            "child's age and sex. A result equal to a limit is within it. Centiles and z-scores come from "
+            f"child's {results.axis.name} and sex. A result equal to a limit is within it. "
+            "Centiles and z-scores come from "
             "the saved curve, where it has them; for a result beyond a reporting limit they are bounds. No "
             "curve was extrapolated."
         ],
@@ -88,7 +89,7 @@ def _read_for_scoring(results: Results) -> str | None:
     # A patient's 0 may be the very result that matters, so it is scored.
     codes = [code for code in find_codes(Tally.of(frame.value.to_numpy())) if code < 0]
     results.source.leave_out(frame.index[frame.value.isin(codes)], FATES[CODES])
-    return completed_unit(frame.age.to_numpy()) if "age" in frame else None
+    return completed_unit(frame.age.to_numpy()) if "age" in frame and results.axis.is_age else None
 
 
 def _lines(results: Results, scores: pd.DataFrame) -> pd.DataFrame:
@@ -116,7 +117,7 @@ def _lines(results: Results, scores: pd.DataFrame) -> pd.DataFrame:
     flags = pd.Categorical.from_codes(
         np.where(fates == USED, table.flag.cat.codes, len(FLAGS) + fates.cat.codes), labels
     )
-    return table.assign(flag=flags.remove_unused_categories())
+    return table.assign(flag=flags.remove_unused_categories()).rename(columns={"age": results.axis.heading})
 
 
 def _signed(numbers: pd.Series, signs: pd.Series) -> pd.Series | pd.Categorical:

@@ -137,7 +137,7 @@ def _moved(
     spans = transferable_ages(limits, comparison, coverage=coverage)
     if spans and not any(start <= ages[0] and ages[1] <= end for start, end in spans):
         raise InputError(
-            f"The compared samples span the limits for {NAMES[sex]} only at {limits.axis.describe(spans)}. Compare "
-            f"samples over a wider range, or keep part of the curve with {option('age_range')}."
+            f"The compared samples span the limits for {NAMES[sex]} only at {limits.axis.describe(spans)}. "
+            f"Compare samples over a wider range, or keep part of the curve with {option('age_range')}."
         )
     return transferred(limits, comparison, age_range=ages, unit=unit, coverage=coverage)

@@ -25,11 +25,11 @@ from pedref.study.children import judged_in_context, measured, other_columns, wo
 from pedref.study.outcome import Study, combined, command
 
 _BY_COUNTING = (
-    "Healthy children's results were counted against the limits for their age and sex. Twenty are judged by "
-    "the rule of CLSI EP28: up to 2 outside are accepted, and 3 or 4 call for a second round. Larger samples "
-    "are judged by binomial confidence intervals for the share outside: overall, and in each band of age "
-    "and sex, allowing for the number of bands. Each band was also examined for a trend, and for a limit "
-    "far beyond the results."
+    "Healthy children's results were counted against the limits for their {axis} and sex. Twenty are judged "
+    "by the rule of CLSI EP28: up to 2 outside are accepted, and 3 or 4 call for a second round. Larger "
+    "samples are judged by binomial confidence intervals for the share outside: overall, and in each band of "
+    "{axis} and sex, allowing for the number of bands. Each band was also examined for a trend, and for a "
+    "limit far beyond the results."
 )
 _BY_MARGINS = (
     "Limits were estimated from routine results by the indirect method. Each was compared with the stated "
@@ -37,10 +37,10 @@ _BY_MARGINS = (
 )
 
 
-_BANDS = "The results below and above the limits in each band of age, and in each part of a wide one."
+_BANDS = "The results below and above the limits in each band of {axis}, and in each part of a wide one."
 
 
-@command("verify", f"{inputs.RESULTS} repeats")
+@command("verify", f"{inputs.RESULTS} {inputs.AXIS} repeats")
 def verify(
     limits: inputs.GivenLimits,
     data: Data,
@@ -71,6 +71,7 @@ def verify(
     if indirect:
         require_centiles(stated.limits, "verify them on routine results")
     results, matched = inputs.results_with_limits(source, stated, exact_ages=exact_ages)
+    inputs.check_along_age(results, indirect=indirect)
     children, checks = {}, {}
     for sex, rows in list(results.by_sex()):
         reference = matched[sex]
@@ -116,6 +117,7 @@ def verify(
         pd.Series(inputs.flags(rows, inputs.limits_for(matched[sex], rows, stated.coverage)), rows.index)
         for sex, rows in children.items()
     ]
+    axis = results.axis.name
     report = Report(
         title=f"Verification of the limits for {wording.label(results.analyte, results.unit)}",
         source=source,
@@ -130,9 +132,12 @@ def verify(
         table_name="verification.csv",
         sections=[
             Section("Evidence", table=table),
-            *(Section("Each band", [_BANDS], each) for each in more.values()),
+            *(Section("Each band", [_BANDS.format(axis=axis)], each) for each in more.values()),
         ],
-        methods=[*wording.censored(results.frame), _BY_MARGINS if indirect else _BY_COUNTING],
+        methods=[
+            *wording.censored(results.frame),
+            _BY_MARGINS if indirect else _BY_COUNTING.format(axis=axis),
+        ],
         citations=["beck2025"] if indirect else [],
         tables=more,
         private_columns=pd.concat(flags).to_frame("flag"),

@@ -66,7 +66,8 @@ def fit_penalised(
     requests = {"L": L, "M": M, "S": S, "tau": "constant" if tau is None else tau}
     _check_options(method, requests, tau, start or {})
     check_choice("smoother", smoother, ["auto", *SMOOTHER_INTERVALS])
-    return finished(best_candidate(method, sample, requests, age_power, smoother, gaic, start), sample)
+    best = best_candidate(method, sample, requests, age_power, smoother, gaic, start)
+    return finished(best, sample, named=method != "auto")
 
 
 def best_candidate(
@@ -92,7 +93,7 @@ def best_candidate(
         age_power, age_range[0], sample.age[0], 0.02 if sample.axis.is_age else age_range[1] / 1000
     )
     place = len(scales) // 2
-    family, looseness = ("bct", 1.0) if method == "auto" else (method, 4.0)
+    family, looseness = ("bct", 1.0) if method == "auto" else (method, _looseness(sample))
     best = fit(
         Model(family, scales[place], requests, smoother, gaic, looseness, along_age=sample.axis.is_age), data
     )
@@ -130,10 +131,11 @@ def best_candidate(
     return best._replace(notes=tuple(notes))
 
 
-def finished(best: Candidate, sample: Measurements) -> DistributionCurve:
+def finished(best: Candidate, sample: Measurements, *, named: bool = False) -> DistributionCurve:
+    """A family that was `named`, and not chosen by the data, may not suit them, so its bands are warier."""
     solution = best.model.fit(best.data, age_range_of(sample), after=best.solution, tolerance=FINISHED)
     if best.model.automatic:
-        solution = solution.allowing_for_smoothness()
+        solution = solution.allowing_for_smoothness(sample.weight.sum(), warily=named)
     return DistributionCurve(
         method=solution.family,
         offset=best.data.offset,
@@ -161,6 +163,11 @@ def model_fields(solution: Solution) -> dict[str, Any]:
         "covariance": covariance,
         "converged": solution.converged,
     }
+
+
+def _looseness(sample: Measurements) -> float:
+    """A named family's L and tau are nearly free, as in other programs, once enough results can hold them."""
+    return float(np.clip(sample.weight.sum() / 150, 1, 4))
 
 
 def _has_newborns(sample: Measurements) -> bool:

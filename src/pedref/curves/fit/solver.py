@@ -76,15 +76,25 @@ class Solution:
             for name, term in self.terms.items()
         }
 
-    def allowing_for_smoothness(self) -> "Solution":
-        """Widen the covariance by what a penalty e times lighter or heavier would change."""
+    def allowing_for_smoothness(self, n: float, *, warily: bool = False) -> "Solution":
+        """Widen the covariance by what a penalty e times lighter or heavier would change.
+
+        It is then widened as Student's t would, on the results (`n` in all) behind each degree of freedom.
+        `warily` also allows for bends that a small sample could not reveal, and that were smoothed away.
+        """
         covariance = self.covariance.copy()
+        if warily:
+            precision = self.information.copy()
+            for name, block in self.blocks.items():
+                if penalty := self.terms[name].penalty:
+                    precision[block, block] += penalty.lightened(covariance[block, block]).matrix
+            covariance = _invert(precision)[0]
         for name, block in self.blocks.items():
             term = self.terms[name]
             if term.penalty and term.basis.size > 1:
                 change = self.covariance[:, block] @ term.penalty.matrix @ (term.coefficients - term.centre)
                 covariance += np.outer(change, change)
-        return replace(self, covariance=covariance)
+        return replace(self, covariance=covariance / max(1 - 2 * sum(self.edf().values()) / n, 0.5))
 
 
 class _Proposal(NamedTuple):
@@ -135,7 +145,7 @@ def solve(
             derivatives = likelihood.derivatives()
             if isinstance(derivatives, CellScores):
                 score, information = _scatter(derivatives, terms, blocks)
-                # Where children are few their scatter can be near 0 by chance, and a step would have no end.
+                # Where children are few, their scatter can be near 0 by chance, and a step would not end.
                 damping = np.repeat([terms[name].stride ** -2 for name in blocks], np.diff(edges))
                 information += np.diag(damping)
             else:

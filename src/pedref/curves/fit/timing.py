@@ -33,6 +33,7 @@ _TRIAL_TOLERANCE, _TOLERANCE = 1.0, 0.02  # in deviance
 # Timing shows only where the median moves this many SDs a year, and results there are this much wider spread.
 _STEEP, _WIDER = 0.4, 1.2
 _PROMISING, _CLEAR = -0.5, 2.0  # in log evidence over the best of the Box-Cox families
+_UNSETTLED = "The timing model looked better, but did not converge. Check the limits through puberty."
 
 
 class _Fit(NamedTuple):
@@ -54,8 +55,8 @@ def fit_timing(sample: Measurements) -> TimingCurve:
         raise InputError(f"{option('method', 'timing')} is for curves along age, and not {sample.axis.name}.")
     if not _spans_puberty(sample):
         raise InputError(
-            f"{option('method', 'timing')} needs children of many ages, over {_SHORTEST_RANGE:g} years or more "
-            f"between {_PUBERTY[0]:g} and {_PUBERTY[1]:g}; use {option('method', 'auto')}."
+            f"{option('method', 'timing')} needs children of many ages, over {_SHORTEST_RANGE:g} years or "
+            f"more between {_PUBERTY[0]:g} and {_PUBERTY[1]:g}; use {option('method', 'auto')}."
         )
     pilot = best_candidate("auto", sample)
     return _as_curve(_fit(pilot, sample, after=_fit(pilot, sample)), pilot, sample)
@@ -63,7 +64,7 @@ def fit_timing(sample: Measurements) -> TimingCurve:
 
 @wraps(partial(fit_penalised, "auto"))
 def fit_auto(sample: Measurements, **options: Any) -> ModelCurve:
-    """The best Box-Cox family, or the timing model if it is clearly better. Options speak of the former."""
+    """The best Box-Cox family, or the timing model if clearly better. Any option rules the latter out."""
     if options or not _spans_puberty(sample):
         return fit_penalised("auto", sample, **options)
     pilot = best_candidate("auto", sample)
@@ -73,8 +74,10 @@ def fit_auto(sample: Measurements, **options: Any) -> ModelCurve:
         trial = _fit(pilot, sample)
         if trial.gain(pilot) > _PROMISING:
             fit = _fit(pilot, sample, after=trial)
-            if fit.solution.converged and fit.gain(pilot) > _CLEAR:
-                return _as_curve(fit, pilot, sample)
+            if fit.gain(pilot) > _CLEAR:
+                if fit.solution.converged:
+                    return _as_curve(fit, pilot, sample)
+                pilot = pilot._replace(notes=(*pilot.notes, _UNSETTLED))
     return finished(pilot, sample)
 
 
@@ -169,6 +172,6 @@ def _as_curve(fit: _Fit, pilot: Candidate, sample: Measurements) -> TimingCurve:
         stations=fit.likelihood.stations,
         deviance=-2 * fit.log_likelihood,
         edf=edf | {"delays": delays},
-        **model_fields(fit.solution.allowing_for_smoothness()),
+        **model_fields(fit.solution.allowing_for_smoothness(sample.weight.sum())),
         **curve_fields(sample, *pilot.notes),
     )
