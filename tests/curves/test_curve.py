@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from scipy.stats import norm
 
-from pedref import InputError, PedrefWarning, fit_curve, load_curve
+from pedref import Axis, InputError, PedrefWarning, fit_curve, load_curve
 from pedref.curves import GridCurve, cdc_curve, step_curve
 
 SAVED = Path(__file__).parents[1] / "reference" / "saved"
@@ -21,6 +22,8 @@ CENTILES = np.array([[10.0, 20, 35], [20, 40, 70], [30, 50, 80]])
 CURVES = {
     "fitted": fit_curve(AGE, VALUE, method="bct", analyte="<b>x</b>", unit="µmol/L", sex="F"),
     "negative": fit_curve(AGE, VALUE - 50, method="lms"),
+    "timing": fit_curve(AGE, VALUE * (1 + 4 * expit(2 * (AGE - RNG.normal(12, 1, 800)))), method="timing"),
+    "by weight": fit_curve(AGE, VALUE, axis=Axis("weight", "kg")),
     "published": cdc_curve("bmi", "M"),
     "steps": step_curve([2, 9, 18], lower=[3, 5], upper=[8, 12]),
     "grid": GridCurve(
@@ -161,3 +164,11 @@ def test_a_verdict_in_the_notes_of_format_1_becomes_data():
     curve = load_curve(SAVED / "indirect-1.json")
     assert curve.verdict.grade == "unreliable" and "no dominant healthy peak" in curve.verdict.reasons[0]
     assert curve.transferred and repr(curve).count("Verdict:") == 1
+
+
+def test_a_saved_timing_curve_still_opens():
+    curve, expected = load_curve(SAVED / "timing-2.json"), pd.read_csv(SAVED / "timing-2.csv")
+    assert_allclose(curve.quantile(expected.age, 0.975)[:, 0], expected.upper, rtol=1e-6)
+    assert_allclose(curve.band(expected.age, 0.975), [expected.low, expected.high], rtol=1e-5)
+    saved = set(json.loads((SAVED / "timing-2.json").read_text()))
+    assert {field.name for field in fields(curve)} - saved == {"outliers"}, "a new field needs a new version"

@@ -227,3 +227,14 @@ def test_midpoints_of_whole_years_support_all_but_the_first_weeks():
     age, value = draw(rising(40, 0.2))
     ((first, last),) = fit_curve(age // 1 + 0.5, value, age_range=(0, 18 - 1e-6)).thin_ages
     assert first == 0 and last < 0.25
+
+
+@pytest.mark.parametrize("method", ["lms", "bcpe"])
+def test_a_named_familys_bands_hold_in_small_samples(method):
+    truth, covered = SHAPES["pubertal cliff"], []
+    for seed in range(60):
+        curve = fit_curve(*draw(truth, 150, seed), method=method, age_range=(0, 18))
+        for probability, z in zip(LIMITS, Z, strict=True):
+            low, high = curve.band(AGES, probability)
+            covered.append((low < truth(AGES, z)) & (truth(AGES, z) < high))
+    assert 0.86 < np.mean(covered) < 0.96

@@ -1,8 +1,10 @@
 import numpy as np
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
-from pedref import fit_curve, plots
+from pedref import Axis, fit_curve, plots
 from pedref.curves.diagnostics import q_statistics, residuals
+from pedref.simulate import bilirubin_children
 
 RNG = np.random.default_rng(0)
 AGE = RNG.uniform(0, 18, 900)
@@ -41,3 +43,25 @@ def test_qq_plot_of_a_huge_sample_keeps_its_extremes():
     drawn = plots.plot_qq(values).collections[0].get_offsets()[:, 1]
     assert len(drawn) <= 2000
     assert_allclose([drawn.min(), drawn.max()], [values.min(), values.max()])
+
+
+def test_the_first_year_gets_room_only_where_the_curve_needs_it():
+    children = bilirubin_children()
+    jaundice = fit_curve(children.age, children.bilirubin)
+    calm = fit_curve(children.age, np.random.default_rng(0).normal(140, 2, len(children)))
+    shares = []
+    for curve in (jaundice, calm):
+        ax = plots.plot_centile_chart(
+            curve, children.age, children.bilirubin, binned=True, ax=Figure().subplots()
+        )
+        birth, one, last = ax.xaxis.get_transform().transform([0, 1, 19])
+        shares.append((one - birth) / (last - birth))
+    assert shares[0] > 0.3 and shares[1] < 0.06
+
+
+def test_a_chart_names_its_axis():
+    heights = np.linspace(50, 180, 300)
+    curve = fit_curve(
+        heights, heights * np.random.default_rng(0).normal(1, 0.1, 300), axis=Axis("height", "cm")
+    )
+    assert plots.plot_centile_chart(curve, ax=Figure().subplots()).get_xlabel() == "Height (cm)"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pedref import InputError
+from pedref import InputError, simulate
 from pedref.simulate.caliper import caliper_steps
 from pedref.simulate.healthy import CORRELATION, UNITS, TrueCentiles, healthy_children
 
@@ -46,3 +46,15 @@ def test_refusals():
         TrueCentiles("alp", "F").quantile(20, 0.5)
     with pytest.raises(InputError, match="sex='girl'"):
         healthy_children(sex="girl")
+
+
+def test_testosterone_follows_its_stated_truth():
+    boys, truth = simulate.testosterone_boys(20_000, timing_sd=1.4), simulate.TrueTestosterone(1.4)
+    older = boys[boys.age > 10]
+    assert stats.kstest(truth.zscore(older.age, older.testosterone), "norm").pvalue > 0.01
+    assert boys.delay.std() == pytest.approx(1.4, abs=0.03)
+
+
+def test_bilirubin_rises_fivefold_and_falls_within_a_month():
+    birth, peak, month = TrueCentiles("bilirubin", "F").quantile([0, 4 / 365.25, 30 / 365.25], 0.5)[:, 0]
+    assert 4.5 < peak / birth < 5.5 and month < birth

@@ -18,6 +18,7 @@ from pedref.errors import InputError, option
 from pedref.inputs import (
     Floats,
     Indices,
+    Mask,
     Seed,
     Span,
     as_floats,
@@ -168,22 +169,22 @@ def groups_of(
             f"Groups are compared by z-scores, which {option('method', method)} lacks in the tails."
         )
     names, zscores = _names(labels), drawn_zscores(pooled, sample).clip(-4, 4)
-    # Against the children's own mean and SD, so that a flaw of the curve is not laid to the groups.
-    zscores = (zscores - np.average(zscores, weights=sample.weight)) / np.sqrt(
-        np.cov(zscores, aweights=sample.weight)
-    )
     flags = pooled.limits(sample.age).flag(sample.value, below=sample.marked_below, above=sample.marked_above)
     codes = pd.Categorical(labels, names).codes.astype(np.intp)
     rows, (gaps, chance) = {}, _gaps(sample, zscores, codes)
     for code, name in enumerate(names):
         own = codes == code
-        ages, scores, weight = sample.age[own], zscores[own], sample.weight[own]
-        bands = checks.age_groups(ages, np.column_stack([scores, weight]), _BANDS, _FEWEST_FOR_A_BAND)
-        # The pooled curve leans towards a large group, and its z-scores with it.
-        sureness = -ndtri(_CHANCE / 4 / len(names) / (1 + len(bands))), float(np.sqrt(1 - own.mean()))
-        whole = _Standing.of(scores, weight)
-        apart = [span for span, part in bands.items() if _Standing.of(*part.T).decision(*sureness) == SPLIT]
-        decision = whole.decision(*sureness, gap=gaps[code], real_gap=chance < _CHANCE / 2)
+        weight, ages = sample.weight[own], sample.age[own]
+        bands = checks.age_groups(ages, ages, _BANDS, _FEWEST_FOR_A_BAND)
+        errors = -float(ndtri(_CHANCE / 4 / len(names) / (1 + len(bands))))
+        whole, apart = _Standing.of(zscores, sample.weight, own), []
+        for span, part in bands.items():
+            peers = slice(
+                np.searchsorted(sample.age, part[0]), np.searchsorted(sample.age, part[-1], "right")
+            )
+            if _Standing.of(zscores[peers], sample.weight[peers], own[peers]).decision(errors) == SPLIT:
+                apart.append(span)
+        decision = whole.decision(errors, gap=gaps[code], real_gap=chance < _CHANCE / 2)
         rows[name] = {
             "children": int(own.sum()),
             "shift": round(whole.shift, 2) + 0.0,
@@ -233,29 +234,38 @@ def _gaps(sample: Measurements, zscores: Floats, codes: Indices) -> tuple[Floats
 
 
 class _Standing(NamedTuple):
-    """Some children's z-scores on the pooled curve."""
+    """A group's z-scores beside all the children's, so that a flaw of the curve is not laid to the group."""
 
     shift: float
     sd: float
     size: float
+    share: float
 
     @classmethod
-    def of(cls, zscores: Floats, weights: Floats) -> "_Standing":
-        shift = float(np.average(zscores, weights=weights))
-        sd = float(np.sqrt(np.average((zscores - shift) ** 2, weights=weights)))
-        return cls(shift, sd, float(weights.sum() ** 2 / np.sum(weights**2)))
+    def of(cls, zscores: Floats, weights: Floats, own: Mask) -> "_Standing":
+        (centre, spread), (mean, sd) = _moments(zscores, weights), _moments(zscores[own], weights[own])
+        size = weights[own].sum() ** 2 / np.sum(weights[own] ** 2)
+        return cls(
+            (mean - centre) / spread, sd / spread, float(size), float(np.average(own, weights=weights))
+        )
 
-    def decision(self, errors: float, independence: float, gap: float = 0.0, real_gap: bool = False) -> str:
-        """A difference must pass this many standard `errors`, which shrink with `independence`."""
+    def decision(self, errors: float, *, gap: float = 0.0, real_gap: bool = False) -> str:
+        """A difference must pass this many standard `errors`."""
         if self.size < _FEWEST_JUDGED:
             return UNDECIDED
-        unit = independence / np.sqrt(self.size)
+        # A large group draws the whole towards itself, so it strays less by chance.
+        unit = np.sqrt((1 - self.share) / self.size)
         move = abs(self.shift) + _LIMIT * abs(self.sd - 1)  # of the limit that moves further
-        real = abs(self.shift) > errors * unit or abs(np.log(max(self.sd, 1e-9))) > errors * unit / np.sqrt(2)
+        real = abs(self.shift) > errors * unit or abs(np.log(self.sd)) > errors * unit / np.sqrt(2)
         if (real and move > MATTERS) or (real_gap and gap > max(MATTERS, 2 * unit)):
             return SPLIT
         error = unit * np.sqrt(1 + _LIMIT**2 / 2)
         return COMBINE if max(move, gap) < MATTERS and error < MATTERS / 2 else UNDECIDED
+
+
+def _moments(zscores: Floats, weights: Floats) -> tuple[float, float]:
+    mean = float(np.average(zscores, weights=weights))
+    return mean, max(float(np.sqrt(np.average((zscores - mean) ** 2, weights=weights))), 1e-9)
 
 
 def _names(labels: np.ndarray) -> list[str]:

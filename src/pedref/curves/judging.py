@@ -9,6 +9,7 @@ from pedref.curves.curve import Curve
 from pedref.curves.distribution_curve import DistributionCurve
 from pedref.curves.grid_curve import GridCurve
 from pedref.curves.model_curve import ModelCurve
+from pedref.curves.timing_curve import TimingCurve
 from pedref.inputs import Floats, Seed, as_generator
 from pedref.limits import Finding, Verdict, checks, limit_probabilities
 from pedref.limits.ages import ages_across, clipped, round_infant_age, spans_where, within
@@ -52,7 +53,9 @@ def judge(curve: Curve, sample: Measurements) -> Verdict:
         size = min(int(np.ceil(running[-1] / each)), checks.ENOUGH)
         some = sample.part(np.searchsorted(running, (np.arange(size) + 0.5) / size * running[-1]))
     zscores = drawn_zscores(_tabulated(curve, some.age), some)
-    found += checks.two_peaks(some) or _tails(curve, some.age)
+    # In mid-puberty a timing curve expects two peaks.
+    settled = curve.settled(some.age) if isinstance(curve, TimingCurve) else slice(None)
+    found += checks.two_peaks(some, settled) or _tails(curve, some.age)
     found += checks.misfit(zscores, _CENTILES, some.age) + checks.two_groups(some.age, zscores)
     if sample.weight_kind is None and curve.axis.is_age:
         found += checks.clumps(some.age, some.value)
@@ -82,7 +85,9 @@ def drawn_zscores(curve: Curve, sample: Measurements, rng: Seed = 0) -> Floats:
     margin, share = sample.step / 2 * (low == high), as_generator(rng).uniform(size=len(low))
     low, high = low - margin, high + margin
     # Where rounding is fine, a draw among the values is the same thing at half the cost.
-    exact = np.isfinite(low + high) & (sample.step < 0.2 * np.std(np.diff(sample.typical)))
+    # A step that is fine for a teenager's testosterone is coarse for a young child's.
+    spread = np.minimum(np.std(np.diff(sample.typical)), 0.3 * np.abs(sample.typical))
+    exact = np.isfinite(low + high) & (sample.step < 0.2 * spread)
     zscores = np.empty(len(low))
     zscores[exact] = curve.unbounded_zscore(sample.age[exact], (low[exact] + 2 * (margin * share)[exact]))
     low, high = (curve.unbounded_zscore(sample.age[~exact], end[~exact]) for end in (low, high))

@@ -123,7 +123,7 @@ def fit_radial(
             "centile is "
             f"beyond the reach of {moments.transform}; use {option('method', 'auto')}."
         )
-    notes = [f"Four moments were smoothed over age ({moments.transform})."]
+    notes = [f"Four moments were smoothed over {sample.axis.name} ({moments.transform})."]
     return rearranged_curve(
         sample, held, centiles, errors, notes, method="radial", converged=moments.converged
     )

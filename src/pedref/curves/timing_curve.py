@@ -13,11 +13,13 @@ from pedref.curves.model_curve import NUDGE, ModelCurve
 from pedref.distributions import BoxCox
 from pedref.distributions.delays import NUMBERS, Delays
 from pedref.errors import InputError
-from pedref.inputs import Floats, Indices, as_complete_floats, as_probability
+from pedref.inputs import Floats, Indices, Mask, as_complete_floats, as_probability
 
 _MOST_STATIONS = 2000
 _LEVELS = 200
 _OUTER_LEVELS = 0.02 * (1.45 ** np.arange(1, 16) - 1)  # beyond the rest, as shares of their range
+_FURTHEST = 6.0  # the z-score at which a band ends, if the data say next to nothing
+_SETTLED = 3.0  # in SDs of the noise
 _FAINT = 1e-6  # a station with a smaller share of the children adds nothing to a band
 
 
@@ -71,6 +73,14 @@ class TimingCurve(ModelCurve):
         reached = self.delays.reached(self._ages(ages), as_complete_floats("delay", delay))
         return self._reported(self.parameters["M"](reached.clip(*self.stations[[0, -1]])))
 
+    def settled(self, ages: ArrayLike) -> Mask:
+        """At which ages the earliest and the latest children differ little, beside the noise."""
+        years, ends = self._ages(ages), self.stations[[0, -1]]
+        delays = self.delays.value_at(ndtri([0.025, 0.5, 0.975]))
+        reached = self.delays.reached(years, delays[:, None]).clip(*ends)
+        medians = np.log(self.parameters["M"](reached))
+        return np.ptp(medians, axis=0) < _SETTLED * self.parameters["S"](reached[1])
+
     def table(
         self, ages: ArrayLike | None = None, probabilities: ArrayLike = (0.025, 0.1, 0.5, 0.9, 0.975)
     ) -> pd.DataFrame:
@@ -108,7 +118,8 @@ class TimingCurve(ModelCurve):
             np.arange(3 * len(self.stations) - 2) / 3, np.arange(len(self.stations)), self.stations
         )
         shares = self.delays.shares(ages, self.stations)
-        below, above = (np.maximum(shares @ tail, 1e-300) for tail in course.tails(np.exp(logs)))
+        with np.errstate(over="ignore"):  # a level may be infinitely far from a station
+            below, above = (np.maximum(shares @ tail, 1e-300) for tail in course.tails(np.exp(logs)))
         zscores = np.where(below < above, 1, -1) * ndtri(np.minimum(below, above))
         # Strictly rising, so that every z-score has one value.
         return _Table(ages, logs, np.maximum.accumulate(zscores, axis=1) + 1e-12 * np.arange(len(logs)))
@@ -164,7 +175,9 @@ class TimingCurve(ModelCurve):
         gradient = np.hstack(slopes) * np.sqrt(2 * np.pi) * np.exp(zscore**2 / 2)
         errors = np.sqrt(np.sum(gradient @ self.covariance * gradient, axis=1))
         reach = standard_errors * np.interp(ages, some, errors)
-        return self._paired_values(ages, zscore - reach), self._paired_values(ages, zscore + reach)
+        furthest = max(_FURTHEST, abs(zscore))
+        low, high = np.clip([zscore - reach, zscore + reach], -furthest, furthest)
+        return self._paired_values(ages, low), self._paired_values(ages, high)
 
 
 def _between(grid: Floats, points: Floats) -> tuple[Indices, Floats]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, bdtrc, ndtr, ndtri
 
-from pedref.inputs import Floats, Indices, Span
+from pedref.inputs import Floats, Indices, Mask, Span
 from pedref.limits.ages import spans_where
 from pedref.limits.peaks import second_peak
 from pedref.limits.verdict import Finding, graded
@@ -66,10 +66,12 @@ def without_a_number(count: int, used: int) -> list[Finding]:
     return graded("no number", count / (count + used), _MOST_WITHOUT_A_NUMBER, 1)
 
 
-def two_peaks(sample: Measurements) -> list[Finding]:
-    """A pile at a reporting limit is no peak, so this needs most results to have been measured."""
-    measured = ~(sample.below | sample.above)
-    if len(sample) < _FEWEST or measured.mean() < 0.9 or not (peak := second_peak(sample.scores()[measured])):
+def two_peaks(sample: Measurements, among: Mask | slice = slice(None)) -> list[Finding]:
+    """A pile at a reporting limit is no peak, so this needs most of the rows `among` to be measured."""
+    measured = ~(sample.below | sample.above)[among]
+    if len(measured) < _FEWEST or measured.mean() < 0.9:
+        return []
+    if not (peak := second_peak(sample.scores()[among][measured])):
         return []
     numbers = {"share": peak.share, "shift": abs(peak.shift), "side": "above" if peak.shift > 0 else "below"}
     return [Finding("two peaks", "doubtful", (), numbers)]

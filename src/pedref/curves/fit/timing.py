@@ -26,13 +26,14 @@ _PUBERTY, _SHORTEST_RANGE = (7.0, 18.0), 3.0
 _OVERHANG = 1.5  # of the course beyond the children's ages, where the earliest and the latest of them are
 _KNOTS_APART = {"M": 0.7, "S": 1.5, "L": 3.0}
 _STATIONS_APART, _MOST_STATIONS = (0.06, 0.2), 500
-_RESOLUTION = 0.25  # of log results, in the least SD at any age
+_RESOLUTION, _MOST_LEVELS = 0.25, 600  # of log results; the first is in the least SD at any age
 # A trial's table is this much coarser each way. It is enough to send most ordinary data on their way.
 _TRIAL_COARSENESS = 2.2
 _TRIAL_TOLERANCE, _TOLERANCE = 1.0, 0.02  # in deviance
 # Timing shows only where the median moves this many SDs a year, and results there are this much wider spread.
 _STEEP, _WIDER = 0.4, 1.2
 _PROMISING, _CLEAR = -0.5, 2.0  # in log evidence over the best of the Box-Cox families
+_UNSEEN = "These results say little about timing: its SD is mostly the one expected of any analyte."
 _UNSETTLED = "The timing model looked better, but did not converge. Check the limits through puberty."
 
 
@@ -122,7 +123,10 @@ def _fit(pilot: Candidate, sample: Measurements, *, after: _Fit | None = None) -
     else:
         terms = _terms(pilot, sample, stations, scale)
     least = float(np.exp(pilot.solution.terms["S"].at_bins().min()))
-    table = TimingTable.of(pilot.data, stations, _RESOLUTION * coarseness * max(least, spreads.min() / 2))
+    logs = pilot.data.cells.points.log_value
+    reach = float(np.ptp(logs)) if len(logs) else 0.0
+    step = max(_RESOLUTION * max(least, spreads.min() / 2), reach / _MOST_LEVELS)
+    table = TimingTable.of(pilot.data, stations, coarseness * step)
     solution = solve(
         partial(TimingLikelihood, table), terms, tolerance=_TOLERANCE if after else _TRIAL_TOLERANCE
     )
@@ -164,6 +168,8 @@ def _terms(pilot: Candidate, sample: Measurements, stations: Floats, scale: AgeS
 
 def _as_curve(fit: _Fit, pilot: Candidate, sample: Measurements) -> TimingCurve:
     edf = fit.solution.edf()
+    scale = fit.solution.blocks["log_scale"].start
+    notes = [_UNSEEN] if fit.solution.covariance[scale, scale] > DELAY_PRIORS["log_scale"][1] ** 2 / 2 else []
     delays = sum(edf.pop(name) for name in NUMBERS)
     return TimingCurve(
         method="timing",
@@ -173,5 +179,5 @@ def _as_curve(fit: _Fit, pilot: Candidate, sample: Measurements) -> TimingCurve:
         deviance=-2 * fit.log_likelihood,
         edf=edf | {"delays": delays},
         **model_fields(fit.solution.allowing_for_smoothness(sample.weight.sum())),
-        **curve_fields(sample, *pilot.notes),
+        **curve_fields(sample, *pilot.notes, *notes),
     )
