@@ -30,6 +30,7 @@ parts:
     numbered: 1
     chapters:
       - file: book/12-export-to-report
+      - file: book/13-birth-and-puberty
   - caption: Manual
     chapters:
       - file: docs/install
