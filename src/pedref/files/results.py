@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from pedref.errors import InputError, option
+from pedref.files.axes import read_axis
 from pedref.files.dates import read_dates
 from pedref.files.numbers import EMPTY, TEXT, UNCOMPUTED
 from pedref.files.sameness import check_one_group, name_of_test, unit_of_results
@@ -20,6 +21,7 @@ from pedref.files.table import unit_of
 from pedref.files.text import counted, map_cells, quoted, tidy
 from pedref.files.units import is_unit
 from pedref.inputs import Floats, check_choice
+from pedref.measurements.axis import AGE, Axis
 from pedref.measurements.tally import reported_decimals
 from pedref.results import Result
 
@@ -40,10 +42,14 @@ class Results(Result):
     analyte: str
     unit: str | None
     _read: pd.DataFrame
+    axis: Axis = AGE
 
     @property
     def frame(self) -> pd.DataFrame:
-        """The rows in use, by row number: value, below, above, and any age (years), weight, sex and id."""
+        """The rows in use, by row number: value, below, above, and any age (years), weight, sex and id.
+
+        If `axis` is not age, the column "age" holds its values.
+        """
         return self.source.ledger.in_use(self._read)
 
     @property
@@ -125,8 +131,11 @@ def read_column(source: Source, role: str, name: str | None = None) -> pd.DataFr
 
 
 def results_of(source: Source, *, need: Collection[str] = (), value: str | None = None) -> Results:
-    """`need` holds any of "age", "sex" and "id" that must be read even if no column was named for them."""
-    reading = source.reading
+    """`need` holds any of "age", "sex" and "id" that must be read even if no column was named for them.
+
+    A column that is named as `along` takes the place of age. Ages then only pick and order the rows.
+    """
+    reading, axis = source.reading, AGE
     check_choice("repeats", reading.repeats, REPEATS)
     heading = str(source.column("value", value).name)
     name_of_test(source)  # before the numbers, since one test's cells say nothing of another's
@@ -136,7 +145,7 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
         heading.rsplit(in_brackets, 1)[0][:-1].strip() if is_unit(in_brackets) else heading
     )
     unit = unit_of_results(source, heading, frame.pop("unit"), in_brackets)
-    if "age" in need or reading.age or reading.born or reading.age_range:
+    if ("age" in need and not reading.along) or reading.age or reading.born or reading.age_range:
         frame["age"] = source.ages()
         source.leave_out(frame.index[frame.age.isna()], "no usable age")
     if reading.age_range is not None:
@@ -150,7 +159,12 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
         source.leave_out(
             frame.index[(frame.age < youngest) | (frame.age >= oldest)], "outside the chosen ages"
         )
-    check_one_group(source, source.ledger.in_use(frame))
+    placed = {}
+    if reading.along:
+        placed["age"], axis = read_axis(source)
+    elif reading.along_unit:
+        raise InputError(f"{option('along_unit')} is the unit of the column that {option('along')} names.")
+    check_one_group(source, source.ledger.in_use(frame.assign(**placed)))
     if reading.weights:
         frame["weight"] = _weights(source)
     if "sex" in need or reading.sex:
@@ -167,7 +181,7 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
         )
     _note_comments(source)
     pa.default_memory_pool().release_unused()  # hundreds of megabytes, after millions of rows
-    return Results(source, analyte, unit, frame)
+    return Results(source, analyte, unit, frame.assign(**placed), axis)
 
 
 def _weights(source: Source) -> pd.Series:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, bdtrc, ndtr, ndtri
 
-from pedref.inputs import Floats, Indices, Span
+from pedref.inputs import Floats, Indices, Mask, Span
 from pedref.limits.ages import spans_where
 from pedref.limits.peaks import second_peak
 from pedref.limits.verdict import Finding, graded
@@ -66,10 +66,12 @@ def without_a_number(count: int, used: int) -> list[Finding]:
     return graded("no number", count / (count + used), _MOST_WITHOUT_A_NUMBER, 1)
 
 
-def two_peaks(sample: Measurements) -> list[Finding]:
-    """A pile at a reporting limit is no peak, so this needs most results to have been measured."""
-    measured = ~(sample.below | sample.above)
-    if len(sample) < _FEWEST or measured.mean() < 0.9 or not (peak := second_peak(sample.scores()[measured])):
+def two_peaks(sample: Measurements, among: Mask | slice = slice(None)) -> list[Finding]:
+    """A pile at a reporting limit is no peak, so this needs most of the rows `among` to be measured."""
+    measured = ~(sample.below | sample.above)[among]
+    if len(measured) < _FEWEST or measured.mean() < 0.9:
+        return []
+    if not (peak := second_peak(sample.scores()[among][measured])):
         return []
     numbers = {"share": peak.share, "shift": abs(peak.shift), "side": "above" if peak.shift > 0 else "below"}
     return [Finding("two peaks", "doubtful", (), numbers)]
@@ -103,7 +105,7 @@ def clumps(ages: Floats, values: Floats) -> list[Finding]:
         found[(starts[apart & (sides[0] * sides[1] > 0), None] + np.arange(run)).ravel()] = True
     spans = [(np.floor(10 * first) / 10, np.ceil(10 * last) / 10) for first, last in spans_where(ages, found)]
     grade = "doubtful" if found.sum() > _MOST_IMPLAUSIBLE * n else "sound"
-    return [Finding("clumps", grade, _joined(spans))] if spans else []
+    return [Finding("clumps", grade, joined(spans))] if spans else []
 
 
 def two_groups(ages: Floats, zscores: Floats) -> list[Finding]:
@@ -116,7 +118,7 @@ def two_groups(ages: Floats, zscores: Floats) -> list[Finding]:
         excess = np.abs(groups - groups.mean(axis=1, keepdims=True)).mean(axis=1) / groups.std(axis=1) - 0.798
         flat = (excess > _FLAT) & (ndtr(-excess * np.sqrt(size) / 0.2123) < CHANCE / 40)
         spans += [(round(ages[start], 1), round(ages[start + size - 1], 1)) for start in starts[flat]]
-    return [Finding("two groups", "doubtful", _joined(spans))] if spans else []
+    return [Finding("two groups", "doubtful", joined(spans))] if spans else []
 
 
 def misfit(zscores: Floats, probabilities: Floats, ages: Floats | None = None) -> list[Finding]:
@@ -138,7 +140,7 @@ def misfit(zscores: Floats, probabilities: Floats, ages: Floats | None = None) -
     numbers: dict[str, float | str] = {"side": "below", "observed": observed, "expected": expected}
     if expected > 0.5:
         numbers = {"side": "above", "observed": 1 - observed, "expected": 1 - expected}
-    spans = _joined([span for span, found in zip(groups, wrong, strict=True) if found and span])
+    spans = joined([span for span, found in zip(groups, wrong, strict=True) if found and span])
     return [Finding("misfit", "doubtful", () if wrong[0] else spans, numbers)]
 
 
@@ -164,7 +166,7 @@ def sex_difference(boys: Floats, scores: Floats, ages: Floats | None = None) -> 
     if not apart:
         return []
     (worst,) = _apart("sex difference", max(apart.values(), key=lambda split: abs(split.shift)))
-    return [replace(worst, grade="doubtful", ages=_joined(list(apart)))]
+    return [replace(worst, grade="doubtful", ages=joined(list(apart)))]
 
 
 def best_split(covariate: Floats, scores: Floats, *, tests: int = 1) -> Split | None:
@@ -226,10 +228,10 @@ def _apart(kind: str, split: Split, **numbers: float) -> list[Finding]:
     return graded(kind, split.least, _APART, _FAR_APART, shift=abs(split.shift), side=split.side, **numbers)
 
 
-def _joined(spans: list[Span]) -> tuple[Span, ...]:
-    joined: list[Span] = []
+def joined(spans: list[Span]) -> tuple[Span, ...]:
+    runs: list[Span] = []
     for first, last in sorted((round(float(first), 4), round(float(last), 4)) for first, last in spans):
-        if joined and first <= joined[-1][1]:
-            first, last = joined[-1][0], max(joined.pop()[1], last)
-        joined.append((first, last))
-    return tuple(joined)
+        if runs and first <= runs[-1][1]:
+            first, last = runs[-1][0], max(runs.pop()[1], last)
+        runs.append((first, last))
+    return tuple(runs)

@@ -36,7 +36,7 @@ ROLES = {"data": "file", "pairs": "pairs", "limits": "curve", "current": "curren
 # This option lists built-in names and inputs. Each input has the role "reference" and its place, from 1.
 REFERENCE = "reference"
 LEVEL = 0.90  # of confidence intervals, by default
-_OWN_LIMITS = re.compile(r"curve(-[FM])?\.json|limits\.csv|steps\.csv")
+_OWN_LIMITS = re.compile(r"(curve|group-\d+)(-[FM])?\.json|limits\.csv|steps\.csv")
 _PACKAGES = ("pedref", "numpy", "scipy", "pandas", "statsmodels", "matplotlib")
 
 

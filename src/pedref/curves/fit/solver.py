@@ -15,6 +15,16 @@ MAX_ITERATIONS = 200
 _PENALTY_UPDATES = 2
 
 
+class CellScores(NamedTuple):
+    """The derivatives of a likelihood in which each cell of results draws on many bins.
+
+    `scores` has one result's (cells x bins) for each parameter. Their scatter stands for the information.
+    """
+
+    counts: Floats
+    scores: Mapping[str, Floats]
+
+
 class Likelihood(Protocol):
     """A log likelihood at one value of each parameter in each age bin."""
 
@@ -22,7 +32,7 @@ class Likelihood(Protocol):
     order: tuple[str, ...]
     value: float
 
-    def derivatives(self) -> tuple[Floats, Floats]:
+    def derivatives(self) -> tuple[Floats, Floats] | CellScores:
         """Scores (parameters x bins) and information (parameters x parameters x bins), as in `order`."""
 
 
@@ -65,15 +75,25 @@ class Solution:
             for name, term in self.terms.items()
         }
 
-    def allowing_for_smoothness(self) -> "Solution":
-        """Widen the covariance by what a penalty e times lighter or heavier would change."""
+    def allowing_for_smoothness(self, n: float, *, warily: bool = False) -> "Solution":
+        """Widen the covariance by what a penalty e times lighter or heavier would change.
+
+        It is then widened as Student's t would, on the results (`n` in all) behind each degree of freedom.
+        `warily` also allows for bends that a small sample could not reveal, and that were smoothed away.
+        """
         covariance = self.covariance.copy()
+        if warily:
+            precision = self.information.copy()
+            for name, block in self.blocks.items():
+                if penalty := self.terms[name].penalty:
+                    precision[block, block] += penalty.lightened(covariance[block, block]).matrix
+            covariance = _invert(precision)[0]
         for name, block in self.blocks.items():
             term = self.terms[name]
             if term.penalty and term.basis.size > 1:
                 change = self.covariance[:, block] @ term.penalty.matrix @ (term.coefficients - term.centre)
                 covariance += np.outer(change, change)
-        return replace(self, covariance=covariance)
+        return replace(self, covariance=covariance / max(1 - 2 * sum(self.edf().values()) / n, 0.5))
 
 
 class _Proposal(NamedTuple):
@@ -119,18 +139,24 @@ def solve(
     # A trial step may overflow. Its likelihood is then not finite, and the step is halved.
     with np.errstate(all="ignore"):
         likelihood, length, previous = likelihood_at(present), 1.0, np.zeros_like(present)
-        tilt = np.zeros_like(present)
+        tilt, damping = np.zeros_like(present), np.zeros_like(present)
         for _ in range(MAX_ITERATIONS):
-            scores, bin_information = likelihood.derivatives()
-            score, information = _assemble(scores, bin_information, likelihood.order, terms, blocks)
-            if restricted and {"M", "S"} <= set(blocks):
-                median, at = blocks["M"], likelihood.order.index("M")
-                leverage = _leverage(
-                    terms["M"].design,
-                    bin_information[at, at],
-                    information[median, median] + penalties["M"].matrix,
-                )
-                tilt[blocks["S"]] = leverage @ terms["S"].design
+            derivatives = likelihood.derivatives()
+            if isinstance(derivatives, CellScores):
+                score, information = _scatter(derivatives, terms, blocks)
+                # Where children are few, their scatter can be near 0 by chance, and a step would not end.
+                damping = np.repeat([terms[name].stride ** -2 for name in blocks], np.diff(edges))
+                information += np.diag(damping)
+            else:
+                score, information = _assemble(*derivatives, likelihood.order, terms, blocks)
+                if restricted and {"M", "S"} <= set(blocks):
+                    median, at = blocks["M"], likelihood.order.index("M")
+                    leverage = _leverage(
+                        terms["M"].design,
+                        derivatives[1][at, at],
+                        information[median, median] + penalties["M"].matrix,
+                    )
+                    tilt[blocks["S"]] = leverage @ terms["S"].design
             penalties, precision, covariance, log_determinant, peak = _propose(
                 information, score + tilt + information @ present, penalties, blocks
             )
@@ -149,7 +175,10 @@ def solve(
                     break
             else:
                 break
-    log_prior_volume = sum(np.log(each.weights).sum() for each in penalties.values())
+    if damping.any():
+        information = information - np.diag(damping)
+        covariance, log_determinant = _invert(information + penalty)
+    log_prior_volume = sum(each.log_determinant for each in penalties.values())
     return Solution(
         family=likelihood.family,
         terms=terms_at(present),
@@ -205,6 +234,14 @@ def _assemble(
         product = (bin_information[order.index(name), owners[later]] * designs[later]) @ terms[name].design
         information[later, at], information[at, later] = product, product.T
     return score, information
+
+
+def _scatter(
+    cells: CellScores, terms: Mapping[str, Term], blocks: Mapping[str, slice]
+) -> tuple[Floats, Floats]:
+    rows = np.hstack([cells.scores[name] @ terms[name].design for name in blocks])
+    rooted = rows * np.sqrt(cells.counts)[:, None]
+    return cells.counts @ rows, rooted.T @ rooted
 
 
 def _invert(precision: Floats) -> tuple[Floats, float]:
