@@ -2,10 +2,10 @@
 
 Usage: python bench/healthy_shapes.py NHANES_FILE   (see well_children.py)
 
-Each series is fitted alone, with nobody ill, under a vague prior. Its likelihood is then taken to be normal in the
-shape's parameters. The prior is the mixture of two normal laws, with independent parameters, under which those
-likelihoods are most probable. EM finds it, so that the chance scatter of each fit is not counted as variety among
-analytes. Every analyte has the same weight, however many series it has.
+Each series is fitted alone, with nobody ill, under a vague prior. Its likelihood is then taken to be normal
+in the shape's parameters. The prior is the mixture of two normal laws, with independent parameters, under
+which those likelihoods are most probable. EM finds it, so that the chance scatter of each fit is not counted
+as variety among analytes. Every analyte has the same weight, however many series it has.
 """
 
 import sys
@@ -48,7 +48,9 @@ def evidence_of(series: list[Series]) -> Evidence:
     vague = {"vague": Shape(1, (tuple(VAGUE[0]), ZERO, *map(tuple, VAGUE[1:])))}
     prior, precisions, pulls = candidates(vague).only([Name("vague", "none", "neither")]), [], []
     for each in series:
-        fits = fit_candidates(tally(unheaped(measure(each.values))[0]).measured_from(0).histogram(BINS), prior)
+        fits = fit_candidates(
+            tally(unheaped(measure(each.values))[0]).measured_from(0).histogram(BINS), prior
+        )
         posterior = np.linalg.inv(fits.covariances[0][np.ix_(COLUMNS, COLUMNS)])
         precisions.append(posterior - np.diag(VAGUE[:, 1] ** -2.0))
         pulls.append(posterior @ fits.rows[0, COLUMNS] - VAGUE[:, 0] / VAGUE[:, 1] ** 2)

@@ -1,7 +1,8 @@
 """Real results of well children, from NHANES 2005-2018 (US CDC/NCHS).
 
-The file is not shipped. CDC publishes its parts at https://wwwn.cdc.gov/nchs/nhanes/: for each cycle, join the
-tables DEMO, BMX, BIOPRO, CBC, HUQ and HSQ on SEQN, keep CDC's variable names, and save all cycles as one CSV.
+The file is not shipped. CDC publishes its parts at https://wwwn.cdc.gov/nchs/nhanes/: for each cycle, join
+the tables DEMO, BMX, BIOPRO, CBC, HUQ and HSQ on SEQN, keep CDC's variable names, and save all cycles as one
+CSV.
 """
 
 from itertools import product
@@ -54,7 +55,7 @@ class Series(NamedTuple):
 
 
 def well_children(path: Path) -> pd.DataFrame:
-    """In good health by their own or a parent's report, with no recent infection, not pregnant, BMI under 27."""
+    """In good health by report, with no recent infection, not pregnant, and with a BMI under 27."""
     people = pd.read_csv(path)
     unwell = (people[["HSQ500", "HSQ510", "HSQ520", "RIDEXPRG"]] == 1).any(axis=1)
     return people[people.HUQ010.isin([1, 2, 3]) & ~unwell & ~(people.BMXBMI >= 27)]
@@ -65,6 +66,8 @@ def all_series(path: Path) -> list[Series]:
     for column, analyte in (CHEMISTRY | BLOOD_COUNT).items():
         bands = TEENS if column in CHEMISTRY else YOUNGER + TEENS
         for (sex, name), (first, last) in product({1: "boys", 2: "girls"}.items(), bands):
-            chosen = (children.RIAGENDR == sex) & children.RIDAGEYR.between(first, last)
-            found.append(Series(analyte, f"{name} {first}-{last}", children[column][chosen].dropna().to_numpy()))
+            chosen = (sex == children.RIAGENDR) & children.RIDAGEYR.between(first, last)
+            found.append(
+                Series(analyte, f"{name} {first}-{last}", children[column][chosen].dropna().to_numpy())
+            )
     return found

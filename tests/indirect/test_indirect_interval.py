@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from pedref import InputError, PedrefWarning, indirect_interval
 from pedref.indirect.candidates import candidates
-from pedref.indirect.known_shapes import FIXED, known_shapes
 from pedref.indirect.histogram import tally
+from pedref.indirect.known_shapes import FIXED, known_shapes
 from pedref.indirect.mixture import likelihood, study_likelihood
 from pedref.measurements import measure
 from pedref.simulate.routine import DISEASE_LAWS, SHAPES, routine_sample
@@ -22,8 +22,13 @@ def counted(values):
 
 
 def test_scores_are_the_slopes_of_the_misfit():
-    prior, histogram = candidates(known_shapes(), study=True), counted(SAMPLE.values / np.median(SAMPLE.values)).histogram(30)
-    rows = prior.means + np.random.default_rng(0).normal(size=prior.means.shape) * np.minimum(prior.sds, 0.1) * (prior.sds > FIXED)
+    prior, histogram = (
+        candidates(known_shapes(), study=True),
+        counted(SAMPLE.values / np.median(SAMPLE.values)).histogram(30),
+    )
+    rows = prior.means + np.random.default_rng(0).normal(size=prior.means.shape) * np.minimum(
+        prior.sds, 0.1
+    ) * (prior.sds > FIXED)
     rows[:, :2] = 0, -1.7
 
     def both(rows):

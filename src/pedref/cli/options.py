@@ -106,6 +106,12 @@ _SPELLING = {
 }
 _ANALYSIS = {
     "indirect": _option("the results are routine ones, from ill and healthy children", action="store_true"),
+    "healthy": _option("with --indirect, a table of 20 or more children known to be well", "FILE"),
+    "illness": _option(
+        "with --indirect, the side to which illness moves results",
+        choices=("both", "high", "low"),
+        default="both",
+    ),
     "method": _option("the statistical method", default="auto"),
     "coverage": _option(
         "the share of healthy children within the limits", "P", type=number, default=COVERAGE
@@ -188,15 +194,14 @@ COMMANDS = {
     "curves": (
         "limits that change with age, and a step table for a laboratory system",
         ("file",),
-        f"{_RESULTS} repeats weights indirect method level keep-outliers exact-ages tolerance decimals "
-        "current "
-        "analyte seed group",
+        f"{_RESULTS} repeats weights indirect healthy illness method level keep-outliers exact-ages "
+        "tolerance decimals current analyte seed group",
         ("lms", "bcpe", "bct", "timing", "windows", "radial"),
     ),
     "interval": (
         "one reference interval, or one for each sex",
         ("file",),
-        f"{_RESULTS} repeats weights indirect method side level current analyte seed",
+        f"{_RESULTS} repeats weights indirect healthy illness method side level current analyte seed",
         ("rank", "robust", "parametric", "bootstrap", "gmm", "som", "hoffmann", "bhattacharya"),
     ),
     "compare": (

@@ -96,7 +96,9 @@ def _scale(lowest: Floats, power: float | None, local_centiles: Floats | None) -
     lopsided = boxcox(low / median, tried) + boxcox(high / median, tried)
     powers = tried[np.abs(lopsided).argmin(axis=1), None]
     # Results that logarithms leave skewed have a shifted origin, which must stay below the stated limits too.
-    shifts = np.divide(low * high - median**2, low + high - 2 * median, nothing.copy(), where=lopsided[:, :1] > 0)
+    shifts = np.divide(
+        low * high - median**2, low + high - 2 * median, nothing.copy(), where=lopsided[:, :1] > 0
+    )
     return powers, np.fmin(shifts, 0.9 * np.fmin.reduce(lowest, axis=(0, 2))[:, None])
 
 

@@ -12,7 +12,16 @@ from pedref.curves.fit.solver import Solution, Term, solve
 from pedref.indirect.age_table import AgeTable
 from pedref.indirect.candidates import Candidates, Name
 from pedref.indirect.known_shapes import FIXED
-from pedref.indirect.mixture import ABSENT, GROUPS, LOG_TAIL, LOG_WIDTH, ODDS, OFFSET, likelihood, study_likelihood
+from pedref.indirect.mixture import (
+    ABSENT,
+    GROUPS,
+    LOG_TAIL,
+    LOG_WIDTH,
+    ODDS,
+    OFFSET,
+    likelihood,
+    study_likelihood,
+)
 from pedref.indirect.shape import BEND, HEALTHY, LOG_M, LOG_S, POWER, log_quantiles
 from pedref.inputs import Floats
 from pedref.smoothing import Basis
@@ -22,7 +31,6 @@ from pedref.smoothing.penalties import LearnedPenalty, Penalty
 _SMOOTH = {LOG_M: "M", LOG_S: "S", POWER: "L", BEND: "L"}
 # As in `averaging`, but higher, because the results are spread over all ages.
 _MOST_INFORMATIVE = 250_000
-Q=[.1]
 _ROUGH, _FINE = 5.0, 0.5  # the gain in deviance that a fit may leave
 # Columns that change with age: the spline's intervals, the drift expected over all of childhood, and the
 # degrees of freedom that this expectation counts for.
@@ -100,10 +108,7 @@ def fit_by_age(table: AgeTable, prior: Candidates, pooled: Floats) -> AgeFit:
     start = np.tile(pooled, (len(table.ages), 1))
     start[:, LOG_M] = table.log_medians + pooled[LOG_M] * table.spreads / table.spread
     start[:, LOG_S] += np.log(table.spreads / table.spread)
-    terms = {
-        str(column): _term(column, table, prior, start[:, column])
-        for column in _free_columns(prior)
-    }
+    terms = {str(column): _term(column, table, prior, start[:, column]) for column in _free_columns(prior)}
     return _solved(table, prior, terms, _ROUGH)
 
 
@@ -118,8 +123,15 @@ def _solved(table: AgeTable, prior: Candidates, terms: Mapping[str, Term], toler
     belief = np.log(prior.probabilities[0])
     # A healthy tail is there at every age, so it could explain only the illness that is.
     doubts = prior.doubts(fit.rows, np.zeros(len(fit.rows), dtype=np.intp))
-    doubt = np.quantile(doubts, Q[0], weights=table.counts.sum(axis=1), method="inverted_cdf")
-    return AgeFit(prior.names[0], solution, fit.rows, fit.laws, solution.log_evidence + belief - doubt, belief - fit.study_misfit)
+    doubt = np.quantile(doubts, 0.1, weights=table.counts.sum(axis=1), method="inverted_cdf")
+    return AgeFit(
+        prior.names[0],
+        solution,
+        fit.rows,
+        fit.laws,
+        solution.log_evidence + belief - doubt,
+        belief - fit.study_misfit,
+    )
 
 
 def healthy_smoother(column: int, table: AgeTable) -> tuple[Basis, Penalty]:

@@ -1,4 +1,4 @@
-"""A small direct study of children known to be well, which settles the tails that routine results leave open."""
+"""A small direct study of children known to be well, which settles what routine results leave open."""
 
 import numpy as np
 

@@ -36,7 +36,9 @@ def automatic(tally: Tally, probabilities: Floats, study: Measurements | None, i
     scores = np.linspace(-5, 5, 21)
     logs = fits.weights @ log_quantiles(fits.rows, ndtr(scores))[0]
     margins = np.zeros(2)
-    margins[(probabilities > 0.5).astype(int)] = np.ptp(np.interp(np.log([low, high]), logs, scores), axis=0) / 2
+    margins[(probabilities > 0.5).astype(int)] = (
+        np.ptp(np.interp(np.log([low, high]), logs, scores), axis=0) / 2
+    )
     verdict = judge(
         ill_share=1 - healthy,
         margins=margins,

@@ -190,13 +190,17 @@ class _Search:
             ndtri((each.cumsum(axis=1)[:, :-1] / each.sum(axis=1, keepdims=True)).clip(1e-9, 1 - 1e-9))
             for each in (shares[:, 0], seen)
         )
-        residuals = np.array([np.interp(_CHECKED, z, own - z) for z, own in zip(counted, fitted, strict=True)])
+        residuals = np.array(
+            [np.interp(_CHECKED, z, own - z) for z, own in zip(counted, fitted, strict=True)]
+        )
         # A textbook shape is taken at its word.
         return residuals * self.prior.real[self.models[order], None]
 
     def _keep(self, keep: Mask) -> None:
         self.models, self.rows, self.reach = self.models[keep], self.rows[keep], self.reach[keep]
-        self.fit, self.belief = (Likelihood(*(part[keep] for part in each)) for each in (self.fit, self.belief))
+        self.fit, self.belief = (
+            Likelihood(*(part[keep] for part in each)) for each in (self.fit, self.belief)
+        )
 
     def _likelihood(self, rows: Floats, models: Indices) -> Likelihood:
         return likelihood(rows, self.prior.laws[models], self.histogram.edges, self.histogram.counts)

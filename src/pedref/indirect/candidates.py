@@ -51,8 +51,12 @@ SIDES: dict[str, tuple[float, Prior, Prior]] = {
 EXPECTED_SIDES = ("both", "high", "low")
 _UNEXPECTED = 1e-3  # the odds on illness where the user expects none
 _STRAYS: list[Prior] = [(-8, 1.5), (-9, 2.5), (-8, 2)]
-# A direct study is of the same children and analyser, or it is not: the probability, its shift and its spread.
-_STUDIES: dict[bool, tuple[float, Prior, Prior]] = {True: (0.95, ZERO, ZERO), False: (0.05, (0, 1), (0, 0.25))}
+# A direct study is of the same children and analyser, or it is not: the probability, its shift and its
+# spread.
+_STUDIES: dict[bool, tuple[float, Prior, Prior]] = {
+    True: (0.95, ZERO, ZERO),
+    False: (0.05, (0, 1), (0, 0.25)),
+}
 
 
 class Name(NamedTuple):
@@ -79,16 +83,18 @@ class Candidates:
     def beliefs(self, rows: Floats, models: Indices) -> Likelihood:
         """Minus the log prior of what ties parameters together.
 
-        A real shape's tail and the illness hidden within its limits can stand in for each other, so the fit is
-        pulled towards the tail. If a textbook shape is right, there is no such doubt.
+        A real shape's tail and the illness hidden within its limits can stand in for each other, so the fit
+        is pulled towards the tail. If a textbook shape is right, there is no such doubt.
         """
         hidden, slopes = hidden_share(rows, self.laws[models])
         pull = _HIDDEN_PULL * self.real[models]
         curvature = slopes[:, None] * (slopes * (pull / hidden / 2)[:, None])[..., None]
-        return _strained(rows, self.laws[models]).plus(Likelihood(pull * hidden, -pull[:, None] * slopes, curvature))
+        return _strained(rows, self.laws[models]).plus(
+            Likelihood(pull * hidden, -pull[:, None] * slopes, curvature)
+        )
 
     def doubts(self, rows: Floats, models: Indices) -> Floats:
-        """What each fitted model loses in log evidence for illness that healthy tails could as well explain."""
+        """The log evidence that each fitted model loses for illness that healthy tails could explain."""
         odds, hidden = np.exp(rows[:, GROUPS + ODDS]).sum(axis=1), hidden_share(rows, self.laws[models])[0]
         return _HIDDEN_COST * hidden + _ILL_COST * self.real[models] * odds / (1 + odds)
 
@@ -115,7 +121,9 @@ def candidates(shapes: Mapping[str, Shape], *, expected: str = "both", study: bo
         far_high = _NONE if high == _NONE else law.far[0]
         groups = [low, *law.near, high, *law.near, far_low, *far, far_high, *far]
         names.append(Name(shape, illness, side, agrees))
-        probabilities.append(shapes[shape].probability * law.probability * side_probability * study_probability)
+        probabilities.append(
+            shapes[shape].probability * law.probability * side_probability * study_probability
+        )
         laws.append(law.scale)
         priors.append([FLAT, *shapes[shape].priors, *study_priors, *_STRAYS, *groups])
     means, sds = np.array(priors).transpose(2, 0, 1)

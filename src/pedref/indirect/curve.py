@@ -30,6 +30,7 @@ MIN_RESULTS = 1000
 _NOMINATED = 3
 # Less than for an interval. The real shapes were learnt in bands of age, whose spread in age a curve removes.
 _REAL_SHARE = 0.15
+_PROJECTED_AGES = 100
 _CONTENDING = 16  # in log evidence behind the leader
 
 
@@ -94,7 +95,14 @@ def indirect_curve(
     return curve
 
 
-def indirect_curve_of(sample: Measurements, *, healthy: Measurements | None = None, illness: str = "both", analyte: str | None, sex: str | None) -> DistributionCurve:
+def indirect_curve_of(
+    sample: Measurements,
+    *,
+    healthy: Measurements | None = None,
+    illness: str = "both",
+    analyte: str | None,
+    sex: str | None,
+) -> DistributionCurve:
     """`indirect_curve`, for results that have been read. It warns of nothing."""
     if len(sample.age) < MIN_RESULTS:
         raise InputError(
@@ -120,7 +128,9 @@ def indirect_curve_of(sample: Measurements, *, healthy: Measurements | None = No
         f"Taken as healthy: {np.average(well, weights=sizes):.0%} of results, "
         f"from {least:.0%} to {most:.0%} depending on age."
     )
-    curve = replace(curve, analyte=analyte, sex=sex, **curve_fields(sample, share, *anchor_notes(study), *heaps))
+    curve = replace(
+        curve, analyte=analyte, sex=sex, **curve_fields(sample, share, *anchor_notes(study), *heaps)
+    )
     some = checks.thinned(sample)
     found = [
         *_sides(curve, some, sizes @ shares[:, 1:3].sum(axis=2) / sizes.sum(), illness),
@@ -159,13 +169,18 @@ def _contenders(table: AgeTable, prior: Candidates) -> list[AgeFit]:
     if not fits:
         raise InputError("value has no peak that any model could fit; check the column, its units and ages.")
     best = max(fit.log_evidence for fit in fits)
-    return [refined(table, prior.only([fit.name]), fit) for fit in fits if fit.log_evidence > best - _CONTENDING]
+    return [
+        refined(table, prior.only([fit.name]), fit) for fit in fits if fit.log_evidence > best - _CONTENDING
+    ]
 
 
 def _averaged(fits: list[AgeFit], weights: Floats, table: AgeTable) -> DistributionCurve:
     """One curve with the models' mean centiles. Their disagreement joins the covariance."""
-    bases = {name: healthy_smoother(column, table)[0] for name, column in zip("MSL", (LOG_M, LOG_S, LOG_S), strict=True)}
-    ages = np.interp(np.linspace(0,1,100), (lambda a:(a-a[0])/((a[-1]-a[0]) or 1))(table.age_scale(np.linspace(*table.age_range,2000))), np.linspace(*table.age_range,2000))
+    bases = {
+        name: healthy_smoother(column, table)[0]
+        for name, column in zip("MSL", (LOG_M, LOG_S, LOG_S), strict=True)
+    }
+    ages = table.age_scale.spaced(table.age_range, _PROJECTED_AGES)
     logs, slopes = zip(*(fit.log_centiles(ages, ndtr(ZSCORES)) for fit in fits), strict=True)
     mean = np.tensordot(weights, logs, 1)
     parameters, shift, by_logs = project(ages, mean, bases)

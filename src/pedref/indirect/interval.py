@@ -12,10 +12,10 @@ from pedref.errors import InputError, option
 from pedref.indirect.anchor import anchor_notes, as_anchor
 from pedref.indirect.auto import automatic
 from pedref.indirect.candidates import EXPECTED_SIDES
-from pedref.indirect.heaps import unheaped
 from pedref.indirect.classical import graphical
 from pedref.indirect.clusters import by_map, by_mixture
 from pedref.indirect.estimate import IndirectInterval
+from pedref.indirect.heaps import unheaped
 from pedref.indirect.histogram import tally
 from pedref.inputs import (
     Floats,
@@ -113,7 +113,15 @@ def indirect_interval(
 
 
 def indirect_interval_of(
-    sample: Measurements, method: str, *, coverage: float, side: str, healthy: Measurements | None = None, illness: str = "both", rng: Seed = 0, **options: Any
+    sample: Measurements,
+    method: str,
+    *,
+    coverage: float,
+    side: str,
+    healthy: Measurements | None = None,
+    illness: str = "both",
+    rng: Seed = 0,
+    **options: Any,
 ) -> IndirectInterval:
     """`indirect_interval`, for results that have been read. It warns of nothing."""
     check_choice("method", method, METHODS)
@@ -146,7 +154,13 @@ def indirect_interval_of(
 
     names = ["lower", "upper"] if side == "both" else [side]
     limits = dict(zip(names, reportable(estimate.limits, sample.measuring_range), strict=True))
-    notes = [f"Taken as healthy: {estimate.healthy_share:.0%} of results.", *anchor_notes(study), *estimate.notes, *heaps, *sample.notes]
+    notes = [
+        f"Taken as healthy: {estimate.healthy_share:.0%} of results.",
+        *anchor_notes(study),
+        *estimate.notes,
+        *heaps,
+        *sample.notes,
+    ]
     if estimate.limits[0] < 0 <= results.min():
         notes.append(
             "A limit is below zero, though no result is: the normal law does not suit these results."

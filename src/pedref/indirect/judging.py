@@ -20,9 +20,16 @@ _SOME_ILL = 0.03
 
 
 def judge(
-    *, ill_share: float, margins: Floats, chance: float, misfit: float, censored: float, step: float, converged: bool
+    *,
+    ill_share: float,
+    margins: Floats,
+    chance: float,
+    misfit: float,
+    censored: float,
+    step: float,
+    converged: bool,
 ) -> Verdict:
-    """`margins` are half the limits' 90% confidence intervals, and `chance` is that of a direct study as large.
+    """`margins` are half the limits' 90% confidence intervals. `chance` is that of a direct study as large.
 
     They and `step`, the rounding step, are in healthy SDs. `misfit` is the typical relative error of a bin's
     count, beyond chance.
@@ -51,13 +58,15 @@ def direct_margin(children: float) -> float:
 def side_findings(ill: Floats, beyond: Floats, centiles: Floats, expected: str) -> list[Finding]:
     """Is the illness where it should be?
 
-    `ill` and `beyond` are the shares of all results that are taken as ill, and that lie beyond the 95% limits.
-    `centiles` are those limits with the median between them.
+    `ill` and `beyond` are the shares of all results that are taken as ill, and that lie beyond the 95%
+    limits. `centiles` are those limits with the median between them.
     """
     found = []
     for side, share, flagged in zip(SIDES, ill.tolist(), beyond.tolist(), strict=True):
         if share > _SOME_ILL and flagged < 0.8 * LIMITS[0]:
-            found.append(Finding("limit too far", "doubtful", (), {"side": side, "ill": share, "beyond": flagged}))
+            found.append(
+                Finding("limit too far", "doubtful", (), {"side": side, "ill": share, "beyond": flagged})
+            )
         if share > _SOME_ILL and expected not in ("both", side):
             found.append(Finding("unexpected side", "doubtful", (), {"side": side, "size": share}))
     # Illness usually stretches the tail that is already the longer, as with enzymes.
@@ -68,10 +77,14 @@ def side_findings(ill: Floats, beyond: Floats, centiles: Floats, expected: str) 
 
 
 def study_findings(names: list[Name], weights: Floats, rows: Floats) -> list[Finding]:
-    """Do the children known to be well differ from the routine data's healthy? `rows` has one for each model."""
+    """Do the children known to be well differ from the routine data's healthy?"""
     apart = weights * [not name.study_agrees for name in names]
     if apart.sum() < 0.5:
         return []
     shift, spread = np.average(rows[:, [STUDY_SHIFT, STUDY_SPREAD]], axis=0, weights=apart).tolist()
-    numbers = {"shift": abs(shift), "side": "above" if shift > 0 else "below", "spread": float(np.exp(spread))}
+    numbers = {
+        "shift": abs(shift),
+        "side": "above" if shift > 0 else "below",
+        "spread": float(np.exp(spread)),
+    }
     return [Finding("study disagrees", "doubtful", (), numbers)]

@@ -1,7 +1,8 @@
 """What healthy results look like: the textbook laws, and two kinds of shape learnt from real children.
 
 `real_shapes.csv` holds the mean and SD of each parameter of `shape` within each kind. It was learnt from 18
-analytes of well children in NHANES 2005-2018 (US CDC/NCHS) by bench/healthy_shapes.py, which gives the method.
+analytes of well children in NHANES 2005-2018 (US CDC/NCHS) by bench/healthy_shapes.py, which gives the
+method.
 """
 
 from functools import cache
@@ -47,13 +48,13 @@ def real_shapes() -> pd.DataFrame:
         return pd.read_csv(file)
 
 
-def known_shapes(*, signed: bool = False, real_share: float = 0.6, real: pd.DataFrame | None = None) -> dict[str, Shape]:
-    """The healthy shapes to try. `real` stands in for the learnt table, to test the learning.
+def known_shapes(*, signed: bool = False, real_share: float = 0.6) -> dict[str, Shape]:
+    """The healthy shapes to try, of which the learnt ones have the probability `real_share`.
 
     Where results can be negative (`signed`), the distance from zero says nothing about the shape.
     """
     shapes = {name: Shape((1 - real_share) * share, priors) for name, (share, priors) in _TEXTBOOK.items()}
-    for name, kind in (real_shapes() if real is None else real).groupby("kind", sort=False):
+    for name, kind in real_shapes().groupby("kind", sort=False):
         priors = zip(kind["mean"], kind.sd.clip(lower=FIXED), strict=True)
         shapes[str(name)] = Shape(real_share * kind.share.iloc[0], tuple(priors))
     if not signed:

@@ -15,9 +15,9 @@ from scipy.special import log_ndtr, ndtr, xlogy
 from pedref.indirect.shape import (
     BEND,
     HEALTHY,
-    POWER,
     LOG_M,
     LOG_S,
+    POWER,
     RIPPLES,
     normal_density,
     off_zero,

@@ -60,7 +60,9 @@ def _shift_and_tails(centiles: Floats) -> tuple[float, float | None]:
         # A shift makes L, M and S harder to read, so it has to earn its place.
         return np.r_[(zscores - ZSCORES[MATCHED:-1]).ravel(), 0.05 * choice[0]]
 
-    best = least_squares(misses, [0.3, 0.03], bounds=([0, 1e-3], [1, 0.4]), diff_step=1e-3, xtol=1e-2, max_nfev=12)
+    best = least_squares(
+        misses, [0.3, 0.03], bounds=([0, 1e-3], [1, 0.4]), diff_step=1e-3, xtol=1e-2, max_nfev=12
+    )
     share, weight = best.x
     return float(share * room) if share > 0.15 else 0.0, 1 / weight if weight > 1 / _NORMAL_TAILS else None
 

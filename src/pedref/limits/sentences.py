@@ -40,11 +40,11 @@ SENTENCES = {
     "limit too far": "{ill:.0%} of results are taken as ill on the {side} side, yet only {beyond:.1%} lie "
     "beyond that limit",
     "unexpected side": "{size:.0%} of results look ill on the {side} side, where no illness was expected",
-    "ill on the short side": "the ill, {size:.0%} of results, are nearly all low, though the healthy are skewed "
-    "high; say so if illness does lower this test",
-    "study disagrees": "the children known to be well lie {shift:.1f} SD {side} the routine results' healthy, "
-    "with {spread:.2f} times their spread, as from another analyser or population; the limits follow the "
-    "routine results",
+    "ill on the short side": "the ill, {size:.0%} of results, are nearly all low, though the healthy are "
+    "skewed high; say so if illness does lower this test",
+    "study disagrees": "the children known to be well lie {shift:.1f} SD {side} the routine results' "
+    "healthy, with {spread:.2f} times their spread, as from another analyser or population; the limits "
+    "follow the routine results",
     "histogram misfit": "the best model misses the histogram by {size:.0%}",
     "censored": "{size:.0%} of results are at or beyond a reporting limit",
     "coarse rounding": "results are rounded to steps of {size:.1f} SD",

@@ -18,9 +18,11 @@ def unit_key(unit: str) -> str:
     return re.sub(r"/i$", "/l", re.sub(r"^(μ|mc|micro|iu(?=/))", "u", key))
 
 
-def check_units(of_results: str | None, of_limits: str | None) -> None:
+def check_units(
+    of_results: str | None, of_limits: str | None, names: tuple[str, str] = ("The results", "the limits")
+) -> None:
     """Refuse units that are both known, and differ."""
     if of_results and of_limits and unit_key(of_results) != unit_key(of_limits):
         raise InputError(
-            f"The results are in {of_results!r} and the limits in {of_limits!r}. Convert one of them."
+            f"{names[0]} are in {of_results!r} and {names[1]} in {of_limits!r}. Convert one of them."
         )

@@ -28,10 +28,10 @@ _CURVE_METHODS = {
     "penalised B-splines of age. Delays had a sinh-arcsinh distribution, and shrank in proportion to age "
     "below 8 years. The likelihood was averaged over the delays, and smoothness was chosen by marginal "
     "likelihood. Confidence bands come from the covariance of all the coefficients, by the delta method.",
-    "indirect": "Routine results were modelled as a mixture of healthy children, with a Box-Cox distribution "
-    "that changes smoothly with age, and ill children, whose share and severity may also change with age. "
-    "Several models of illness were averaged by their evidence, and their disagreement is part of the "
-    "confidence bands. No result was removed as an outlier.",
+    "indirect": "Routine results were modelled as a mixture of healthy children, with a skewed distribution "
+    "that changes smoothly with age and may have heavy tails, and ill children, whose share and severity "
+    "may also change with age. Models of health and of illness were averaged by their evidence, and their "
+    "disagreement is part of the confidence bands. No result was removed as an outlier.",
     "windows": "Centiles were estimated in overlapping windows of {axis}, and smoothed across the windows.",
     "radial": "Centiles came from radial smoothing of the moments of Box-Cox transformed results by {axis}.",
 }
@@ -41,7 +41,8 @@ _INTERVAL_METHODS = {
     "parametric": "a normal distribution fitted on the Box-Cox scale",
     "robust": "Horn's robust biweight method on the Box-Cox scale",
     "indirect auto": "a mixture of healthy and ill children fitted to the histogram of routine results, "
-    "averaged over several models by their evidence",
+    "averaged by evidence over several laws of illness and several healthy shapes, some of them learnt from "
+    "well children in NHANES",
     "indirect gmm": "the healthy cluster of a Gaussian mixture",
     "indirect som": "the healthy cluster of a self-organising map",
     "indirect hoffmann": "Hoffmann's method",
@@ -122,6 +123,16 @@ def notes_of(fits: Mapping[str, Curve | Interval]) -> list[str]:
 
 def all_healthy() -> str:
     return f"All the children are taken to be healthy; for routine results, add {option('indirect', True)}."
+
+
+def anchoring(with_healthy: bool, illness: str) -> list[str]:
+    """For the methods of an indirect fit."""
+    study = (
+        "Results of children known to be well were fitted at the same time, by the model's healthy part "
+        "alone. Models in which they differ from it in centre and spread were among those averaged."
+    )
+    side = f"Illness was expected only to {'raise' if illness == 'high' else 'lower'} results."
+    return [study] * with_healthy + [side] * (illness != "both")
 
 
 def premises(results: Results, indirect: bool) -> list[str]:

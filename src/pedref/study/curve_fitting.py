@@ -23,6 +23,7 @@ from pedref.measurements import Axis
 from pedref.report import tables, wording
 from pedref.report.content import CAUTION, Chart, Report, Section, drawn, on_axes
 from pedref.study import inputs
+from pedref.study.anchoring import check_indirect_options, read_healthy
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.curve_tables import CurveFiles
 from pedref.study.grouping import GroupFiles, compared_groups, read_groups
@@ -35,6 +36,8 @@ def curves(
     data: Data,
     *,
     indirect: bool = False,
+    healthy: Data | None = None,
+    illness: str = "both",
     method: str = "auto",
     coverage: float = 0.95,
     level: float = LEVEL,
@@ -69,6 +72,7 @@ def curves(
             f"{option('keep_outliers')}."
         )
     inputs.check_weights(reading, indirect)
+    check_indirect_options(indirect, healthy, illness)
     if group is not None and (indirect or method in ("windows", "radial")):
         other = option("indirect", True) if indirect else option("method", method)
         raise InputError(
@@ -97,6 +101,7 @@ def curves(
     held = {"probabilities": np.r_[PROBABILITIES, limit_probabilities(coverage, "both")]}
     fits: dict[str, Curve] = {}
     children, groups = {}, {}
+    well = read_healthy(healthy, results, by_age=True, exact_ages=exact_ages)
     for sex, rows in list(results.by_sex()):
         rows = rows if labels is None else rows.assign(group=labels)
         with working_on(sex, rows):
@@ -105,7 +110,9 @@ def curves(
             if indirect:
                 from pedref.indirect.curve import indirect_curve_of  # slow to load
 
-                fit = indirect_curve_of(sample, analyte=analyte, sex=sex or None)
+                fit = indirect_curve_of(
+                    sample, healthy=well.get(sex), illness=illness, analyte=analyte, sex=sex or None
+                )
             else:
                 own = held if method in ("windows", "radial") else {}
                 fit = curve_of(sample, method, analyte=analyte, sex=sex or None, rng=seed, **own)
@@ -150,6 +157,7 @@ def curves(
         methods=[
             *wording.censored(results.frame),
             *wording.curves(fits, "indirect" if indirect else method, not keep_outliers),
+            *wording.anchoring(healthy is not None, illness),
             *files.methods(),
         ],
         citations=["yan2022"] if indirect else ["indrayan2014", "li2020"],

@@ -18,6 +18,7 @@ from pedref.intervals.direct import direct_interval_of
 from pedref.report import tables, wording
 from pedref.report.content import CAUTION, Chart, Report, Section, drawn
 from pedref.study import inputs
+from pedref.study.anchoring import check_indirect_options, read_healthy
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
@@ -30,6 +31,8 @@ def interval(
     data: Data,
     *,
     indirect: bool = False,
+    healthy: Data | None = None,
+    illness: str = "both",
     method: str = "auto",
     coverage: float = 0.95,
     side: str = "both",
@@ -57,6 +60,7 @@ def interval(
             f"{option('indirect', True)}."
         )
     inputs.check_weights(reading, indirect)
+    check_indirect_options(indirect, healthy, illness)
     source = inputs.open_source(data, reading)
     results, ages = results_of(source), source.reading.age_range
     bands, about_file = inputs.current_intervals(current, test, results), file_findings(results)
@@ -65,12 +69,13 @@ def interval(
     if indirect:
         from pedref.indirect.interval import indirect_interval_of as estimate  # slow to load
     fits: dict[str, Interval] = {}
-    children = {}
+    children, well = {}, read_healthy(healthy, results, by_age=False)
     for sex, rows in list(results.by_sex()):
         with working_on(sex, rows):
             unless = f"A named {option('method')}" if automatic else None
             sample, children[sex] = measured(results, rows, by_age=False, unless=unless)
-            fit = estimate(sample, method, coverage=coverage, side=side, rng=seed)
+            own = {"healthy": well.get(sex), "illness": illness} if indirect else {}
+            fit = estimate(sample, method, coverage=coverage, side=side, rng=seed, **own)
         fits[sex] = judged_in_context(fit, source, sample, children[sex], about_file)
     source.notes += wording.by_sex({sex: fit.private_notes for sex, fit in fits.items()})
     limits = {sex: _for_ages(fit, *ages) if ages else fit for sex, fit in fits.items()}
@@ -112,7 +117,11 @@ def interval(
             *([checking] if indirect else []),
             Section("Flag rates", ["The percentage of this file's results beyond each limit."], rates),
         ],
-        methods=[*wording.censored(results.frame), *wording.intervals(fits, level, automatic)],
+        methods=[
+            *wording.censored(results.frame),
+            *wording.intervals(fits, level, automatic),
+            *wording.anchoring(healthy is not None, illness),
+        ],
         citations=["yan2022"]
         if indirect
         else ["horn1998" for fit in fits.values() if fit.method == "robust"],

@@ -32,7 +32,7 @@ NAME = "record.json"
 FORMAT, VERSION = "pedref-record", 2
 PRIVATE_OPTIONS = "private/options.json"
 # Each input's argument, and its role in a record.
-ROLES = {"data": "file", "pairs": "pairs", "limits": "curve", "current": "current"}
+ROLES = {"data": "file", "pairs": "pairs", "limits": "curve", "current": "current", "healthy": "healthy"}
 # This option lists built-in names and inputs. Each input has the role "reference" and its place, from 1.
 REFERENCE = "reference"
 LEVEL = 0.90  # of confidence intervals, by default
