@@ -11,9 +11,8 @@ from pedref.results import describe_left_out, format_number
 FEWEST = 20
 
 
-def as_anchor(study: Measurements, routine: Measurements) -> Measurements:
-    """The study without gross errors, or a refusal of one that cannot be of the same test."""
-    study = study.screened()
+def checked_study(study: Measurements, routine: Measurements) -> Measurements:
+    """Refuse a study that is too small, or of another test. Its far results stay: they are the point."""
     if len(study) < FEWEST:
         problem = f"{option('healthy')} has {len(study)} usable results; give at least {FEWEST}, or none."
         raise InputError(" ".join([problem, *describe_left_out(study.left_out)]))

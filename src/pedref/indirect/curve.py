@@ -13,7 +13,7 @@ from pedref.curves.sample import age_range_of, checked, curve_fields
 from pedref.errors import InputError
 from pedref.indirect.age_model import AgeFit, fit_by_age, healthy_smoother, refined
 from pedref.indirect.age_table import AgeTable, age_table
-from pedref.indirect.anchor import anchor_notes, as_anchor
+from pedref.indirect.anchor import anchor_notes, checked_study
 from pedref.indirect.averaging import LEAST_ERROR, fit_candidates, relative_misfit
 from pedref.indirect.candidates import EXPECTED_SIDES, Candidates, Name, candidates
 from pedref.indirect.heaps import unheaped
@@ -29,7 +29,7 @@ from pedref.measurements import Measurements, measure
 MIN_RESULTS = 1000
 _NOMINATED = 3
 # Less than for an interval. The real shapes were learnt in bands of age, whose spread in age a curve removes.
-_REAL_SHARE = 0.15
+_REAL_SHARE = 0.25
 _PROJECTED_AGES = 100
 _CONTENDING = 16  # in log evidence behind the leader
 
@@ -111,7 +111,7 @@ def indirect_curve_of(
         )
     check_choice("illness", illness, EXPECTED_SIDES)
     sample, heaps = unheaped(checked(sample))
-    study = None if healthy is None else as_anchor(_within(healthy, age_range_of(sample)), sample)
+    study = None if healthy is None else checked_study(_within(healthy, age_range_of(sample)), sample)
     table = age_table(sample, study)
     shapes = known_shapes(signed=bool(table.origin), real_share=_REAL_SHARE)
     fits = _contenders(table, candidates(shapes, expected=illness, study=study is not None))

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pedref.errors import InputError, option
-from pedref.indirect.anchor import anchor_notes, as_anchor
+from pedref.indirect.anchor import anchor_notes, checked_study
 from pedref.indirect.auto import automatic
 from pedref.indirect.candidates import EXPECTED_SIDES
 from pedref.indirect.classical import graphical
@@ -142,7 +142,7 @@ def indirect_interval_of(
         )
 
     counted, seed = tally(sample), draw_seed(rng)
-    study = None if healthy is None else as_anchor(healthy, sample)
+    study = None if healthy is None else checked_study(healthy, sample)
     if method == "auto":
         estimate = automatic(counted, probabilities, study, illness)
     elif method in ("gmm", "som"):

@@ -15,7 +15,6 @@ from pedref.limits.verdict import convergence, graded
 TEACHING = Verdict((Finding("teaching method", "unchecked"),))
 SIDES = ("low", "high")
 LIMITS = np.array([0.025, 0.975])
-_DOUBTFUL_MARGIN, _UNRELIABLE_MARGIN = 0.3, 0.75
 _SOME_ILL = 0.03
 
 
@@ -35,13 +34,10 @@ def judge(
     count, beyond chance.
     """
     margin, side = margins.max(), SIDES[margins.argmax()]
+    cause = "tail or illness" if margin > 2 * chance and censored < 0.1 else "models disagree"
     found = [
         *graded("ill share", ill_share, 0.35, 0.5),
-        *(
-            graded("tail or illness", margin, _DOUBTFUL_MARGIN, _UNRELIABLE_MARGIN, side=side)
-            if margin > 2 * chance and censored < 0.1
-            else graded("models disagree", margin, 0.375, _UNRELIABLE_MARGIN)
-        ),
+        *graded(cause, margin, 0.375, 0.75, side=side),  # 0.375 is the usual limit for a tolerable bias
         *graded("histogram misfit", misfit, 0.06, 0.15),
         *graded("censored", censored, 0.3, 0.6),
         *graded("coarse rounding", step, 1, 2),
