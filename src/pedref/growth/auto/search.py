@@ -22,7 +22,7 @@ ROUGH = 5.0  # the variance of a roughly measured value, as a multiple of the us
 _ASIDE = 1e3
 _MOST_CHANGES = 3  # per value, so that the search must end
 # Longer series are cut into overlapping windows, which keeps the cost per value bounded.
-_WINDOW, _OVERLAP = 128, 20
+_WINDOW, _OVERLAP = 80, 12
 _BATCH_CELLS = 200_000
 # Distances in log height and log weight beyond which a value starts out as an error.
 _FROM_POPULATION, _FROM_CHILD = np.array([0.5, 1.6]), np.array([0.25, 0.55])
