@@ -11,6 +11,7 @@ from sphinx.util.nodes import make_refnode
 EVERYDAY_WORDS = {
     *("band", "bias", "cap", "cleaner", "cup", "evidence", "export", "frame", "limit", "margin"),
     *("partition", "tolerance", "transfer", "verdict", "windows"),
+    *("axis", "course", "delay"),
 }
 _APOSTROPHE = "['\N{RIGHT SINGLE QUOTATION MARK}]"
 _NOT_PROSE = (

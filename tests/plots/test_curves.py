@@ -4,7 +4,9 @@ from numpy.testing import assert_allclose
 
 from pedref import Axis, fit_curve, plots
 from pedref.curves.diagnostics import q_statistics, residuals
+from pedref.report import charts
 from pedref.simulate import bilirubin_children
+from pedref.simulate import testosterone_boys as boys_of
 
 RNG = np.random.default_rng(0)
 AGE = RNG.uniform(0, 18, 900)
@@ -65,3 +67,11 @@ def test_a_chart_names_its_axis():
         heights, heights * np.random.default_rng(0).normal(1, 0.1, 300), axis=Axis("height", "cm")
     )
     assert plots.plot_centile_chart(curve, ax=Figure().subplots()).get_xlabel() == "Height (cm)"
+
+
+def test_a_floor_in_one_panel_does_not_cut_off_the_next():
+    boys = boys_of(1000)
+    curve = fit_curve(boys.age, boys.testosterone.clip(lower=8), below=boys.testosterone < 8)
+    figure = Figure()
+    charts.centiles(figure, {"F": curve, "M": curve.rescaled(0, 30)}, {}, coverage=0.95, level=0.9)
+    assert figure.axes[1].get_ylim()[1] > 30 * curve.quantile(18, 0.975).item()

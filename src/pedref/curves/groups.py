@@ -200,9 +200,9 @@ def groups_of(
     curves, notes = {}, []
     for name in names if decision == SPLIT else ():
         # Each group keeps to its own ages: no child of three is in stage 5.
-        part = replace(sample.part(labels == name), stated_range=None)
+        alone = replace(sample.part(labels == name), stated_range=None)
         try:
-            curve = curve_of(part, method, **settings)
+            curve = curve_of(alone, method, **settings)
         except InputError as error:
             notes.append(f"{name} has no curve of its own. {error}")
         else:

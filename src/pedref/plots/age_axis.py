@@ -14,7 +14,7 @@ from pedref.smoothing import AgeScale
 # within this share of its width.
 _TRAVEL, _SLIVER = 0.3, 1 / 50
 _SHORTEST, _OLDEST_START = 2.0, 0.1  # years
-_EARLY_TICKS = {7 / DAYS_PER_YEAR: "1 wk", 1 / 12: "1 mo", 0.25: "3 mo", 1.0: "1"}
+_EARLY_TICKS = {7 / DAYS_PER_YEAR: "1\nwk", 1 / 12: "1\nmo", 0.25: "3\nmo", 1.0: "1"}
 
 
 def needs_room(curve: Curve, ages: Floats, heights: Floats) -> bool:

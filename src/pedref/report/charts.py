@@ -63,6 +63,7 @@ def centiles(
             ax=ax,
             **scales,
         )
+    _show_every_top(figure)
 
 
 def steps(
@@ -86,6 +87,14 @@ def steps(
                 plot_steps(shown, label="Current", color=VERMILION, linestyle="--", linewidth=1.2, ax=ax)
         ax.set_xlabel(label)
         ax.legend(fontsize="small")
+    _show_every_top(figure)
+
+
+def _show_every_top(figure: Figure) -> None:
+    """A panel that sets its floor also fixes the top, which the panels share."""
+    ax = figure.axes[0]
+    if ax.get_yscale() == "log":
+        ax.set_ylim(top=max(ax.get_ylim()[1], 1.2 * max(each.dataLim.y1 for each in figure.axes)))
 
 
 def courses(figure: Figure, curve: TimingCurve) -> None:

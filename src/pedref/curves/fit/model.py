@@ -18,13 +18,15 @@ from pedref.smoothing.penalties import Penalty
 from pedref.smoothing.smoothers import classical_smoother
 
 Request = str | float | Smooth
+_RESULTS_FOR_TAU = 150  # for each multiple of its prior's variance
 
 
 @dataclass(frozen=True)
 class Model:
     """What to fit. Each of `requests` is "smooth", "constant", a fixed number or a `Smooth`.
 
-    `looseness` multiplies the SD of the prior on the overall level of L, and the variance of that on tau.
+    `looseness` multiplies the SD of the prior on the overall level of L, and, given enough results, the
+    variance of that on tau.
     """
 
     family: str
@@ -72,7 +74,9 @@ class Model:
         centre = 0.0
         if name in ("L", "tau"):
             centre, sd = level_prior(name, self.family, spread)
-            sd *= self.looseness ** (1 if name == "L" else 0.5)
+            # In a small sample a loose tau finds light tails by chance, and then bands are too narrow.
+            tails = np.clip(data.cells.counts.sum() / _RESULTS_FOR_TAU, 1, self.looseness) ** 0.5
+            sd *= self.looseness if name == "L" else tails
             penalty = penalty.holding(np.full(basis.size, 1 / basis.size), sd)
         if earlier:
             start = earlier.design @ earlier.coefficients

@@ -93,7 +93,7 @@ def best_candidate(
         age_power, age_range[0], sample.age[0], 0.02 if sample.axis.is_age else age_range[1] / 1000
     )
     place = len(scales) // 2
-    family, looseness = ("bct", 1.0) if method == "auto" else (method, _looseness(sample))
+    family, looseness = ("bct", 1.0) if method == "auto" else (method, 4.0)
     best = fit(
         Model(family, scales[place], requests, smoother, gaic, looseness, along_age=sample.axis.is_age), data
     )
@@ -163,11 +163,6 @@ def model_fields(solution: Solution) -> dict[str, Any]:
         "covariance": covariance,
         "converged": solution.converged,
     }
-
-
-def _looseness(sample: Measurements) -> float:
-    """A named family's L and tau are nearly free, as in other programs, once enough results can hold them."""
-    return float(np.clip(sample.weight.sum() / 150, 1, 4))
 
 
 def _has_newborns(sample: Measurements) -> bool:
