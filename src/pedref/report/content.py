@@ -54,6 +54,8 @@ class Report:
     ----------
     headline, troubled, caution, notes
         One plain judgement, whether it is bad news, a standing warning, and what else the reader must know.
+    actions
+        What to do about it, and what clinicians will notice: a sentence each, for the first screen.
     table
         The main table, which is printed and saved as `table_name`.
     table_is_private
@@ -76,6 +78,7 @@ class Report:
     troubled: bool = False
     caution: str = ""
     notes: Sequence[str] = ()
+    actions: Sequence[str] = ()
     table: pd.DataFrame
     table_name: str
     table_is_private: bool = False
