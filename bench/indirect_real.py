@@ -10,6 +10,7 @@ and an error is a distance in their z-scores.
 import os
 import sys
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -18,7 +19,7 @@ import pandas as pd
 from healthy_shapes import evidence_of, learn
 from well_children import BLOOD_COUNT, Series, all_series, well_children
 
-from pedref import PedrefWarning, direct_interval, fit_curve, indirect_curve, indirect_interval
+from pedref import InputError, PedrefWarning, direct_interval, fit_curve, indirect_curve, indirect_interval
 from pedref.simulate.routine import DISEASE_LAWS, with_illness
 
 TRUTH = np.array([-1.96, 1.96])
@@ -69,11 +70,14 @@ def anchored(path):
         routine, truth = archive(well, rng.choice([0, ILL]), rng), Series(each.analyte, each.group, well)
         rows.append({"well children": 0, **marks(truth, indirect_interval(routine))})
         for n in (20, 40, 120):
-            fit, alone = indirect_interval(routine, healthy=study[:n]), direct_interval(study[:n])
+            fit = indirect_interval(routine, healthy=study[:n])
             more = {
-                "they alone": np.abs(truth.zscore([alone.lower, alone.upper]) - TRUTH).mean(),
-                "said to disagree": any(found.kind == "study disagrees" for found in fit.verdict.findings),
+                "said to disagree": any(found.kind == "study disagrees" for found in fit.verdict.findings)
             }
+            with suppress(InputError):  # so few may give no direct interval
+                more["they alone"] = np.abs(
+                    truth.zscore([*direct_interval(study[:n]).limits.values()]) - TRUTH
+                ).mean()
             rows.append({"well children": n, **marks(truth, fit), **more})
     print(pd.DataFrame(rows).astype(float).groupby("well children").mean().round(3))
 

@@ -111,6 +111,32 @@ def test_margins_are_four_tenths_of_an_sd(shift, verdict):
     )
 
 
+@pytest.mark.parametrize(
+    ("stated", "local", "verdict"),
+    [
+        ((0.01, 5), (0.01, 20), "rejected"),
+        ((0.1, 10), (0.1, 22), "rejected"),
+        ((1.5, 114), (2.5, 114), "accepted"),
+    ],
+)
+def test_very_skewed_limits_get_refiner_s_verdicts(stated, local, verdict):
+    found = verify(*(Interval(lower=lower, upper=upper) for lower, upper in (stated, local)))
+    assert found.verdict == verdict
+    upper = found.evidence.loc["upper"]
+    assert upper.stated_high - upper.stated_low == pytest.approx(0.75 * (stated[1] - stated[0]), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [lambda z: 50 + 20 * z, lambda z: (5 + z) ** 2, lambda z: np.exp(z / 2), lambda z: 9 + np.exp(z / 2)],
+)
+def test_margins_are_on_the_local_model_s_own_scale(result):
+    z = ndtri([0.025, 0.5, 0.975])
+    local = Interval(**dict(zip(("lower", "median", "upper"), result(z), strict=True)))
+    evidence = verify(Interval(lower=local.lower, upper=local.upper), local).evidence
+    np.testing.assert_allclose(evidence.stated_high, result(z[::2] + 0.401), rtol=0.004)
+
+
 def test_margins_reject_an_interval_that_is_too_wide():
     assert not verify(Interval(lower=5, upper=40), LIMITS)
 

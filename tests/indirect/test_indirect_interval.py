@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from pedref import InputError, PedrefWarning, indirect_interval
 from pedref.indirect.candidates import candidates
+from pedref.indirect.heaps import unheaped
 from pedref.indirect.histogram import tally
+from pedref.indirect.judging import side_findings
 from pedref.indirect.known_shapes import FIXED, known_shapes
 from pedref.indirect.mixture import likelihood, study_likelihood
 from pedref.measurements import measure
@@ -127,7 +129,7 @@ def test_one_limit_and_missing_values():
 def test_the_verdict_follows_the_limits_everywhere():
     rng = np.random.default_rng(0)
     with pytest.warns(PedrefWarning, match="unreliable"):
-        interval = indirect_interval(np.r_[rng.normal(50, 3, 5000), rng.normal(70, 4, 5000)])
+        interval = indirect_interval(rng.normal([50, 70, 90], 4, (3000, 3)).ravel())
     moved = pickle.loads(pickle.dumps(interval.rescaled(1, 2)))
     for shown in (repr(moved), moved._repr_html_(), moved.table(0.9).to_csv()):
         assert "unreliable" in shown
@@ -155,3 +157,56 @@ def test_classical_methods_recover_a_rounded_normal(method):
 def test_bad_input_is_refused(values, options, message):
     with pytest.raises(InputError, match=message):
         indirect_interval(values, **options)
+
+
+def kinds(result):
+    return [finding.kind for finding in result.verdict.findings]
+
+
+@pytest.mark.parametrize(("coarse", "factor"), [(0.2, 1), (0.2, 88.4), (0.8, 1), (0.97, 1)])
+def test_periods_of_different_rounding(coarse, factor):
+    rng = np.random.default_rng(0)
+    exact = rng.lognormal(np.log(0.67), 0.17, 3000)
+    values = np.where(rng.random(3000) < coarse, exact.round(1), exact.round(2)) * factor
+    interval = indirect_interval(values.round(2))
+    assert np.log(np.array([interval.lower, interval.upper]) / factor / 0.67) / 0.17 == pytest.approx(
+        [-1.96, 1.96], abs=0.15
+    )
+    assert any("rounded to steps" in note for note in interval.notes)
+
+
+@settings(derandomize=True, max_examples=25, deadline=None)
+@given(st.integers(0, 1000), st.sampled_from([0.0, 0.1, 0.4, 0.7]), st.sampled_from([2, 5, 10]))
+def test_spreading_heaps_moves_no_result_out_of_its_step(seed, coarse, step):
+    rng = np.random.default_rng(seed)
+    exact = rng.normal(100, 12, 4000)
+    sample = measure(np.where(rng.random(4000) < coarse, (exact / step).round() * step, exact.round()))
+    spread, notes = unheaped(sample)
+    assert np.abs(spread.value - sample.value).max() <= step / 2 + 1e-9
+    assert spread.value.mean() == pytest.approx(sample.value.mean(), abs=0.15)
+    assert coarse or not notes
+
+
+def test_a_stated_side_keeps_the_other_tail_unless_it_is_plainly_ill():
+    rng = np.random.default_rng(0)
+    well = 100 + 5 * rng.standard_t(4, 4000)
+    values = np.r_[well, rng.normal(130, 10, 500)]
+    stated = indirect_interval(values, illness="high")
+    assert stated.lower == pytest.approx(np.quantile(well, 0.025), abs=0.5)
+    assert stated.lower < indirect_interval(values, illness="low").lower
+    assert "unexpected side" not in kinds(stated)
+    assert "unexpected side" in kinds(indirect_interval(np.r_[well, rng.normal(65, 3, 600)], illness="high"))
+
+
+def test_illness_that_is_all_on_the_short_side_is_suspect():
+    rng = np.random.default_rng(0)
+    values = np.r_[rng.lognormal(4, 0.5, 9000), rng.lognormal(2, 0.4, 1500)]
+    assert "ill on the short side" in kinds(indirect_interval(values))
+    assert "ill on the short side" not in kinds(indirect_interval(values, illness="low"))
+
+
+def test_a_limit_beyond_the_raw_centile_on_an_ill_side_is_suspect():
+    ill, centiles = np.array([0.0, 0.1]), np.array([1.0, 2.0, 3.0])
+    assert not side_findings(ill, np.array([0.01, 0.1]), centiles, "both")
+    (finding,) = side_findings(ill, np.array([0.025, 0.01]), centiles, "both")
+    assert (finding.kind, finding.numbers["side"]) == ("limit too far", "high")

@@ -99,7 +99,7 @@ def _scale(lowest: Floats, power: float | None, local_centiles: Floats | None) -
     shifts = np.divide(
         low * high - median**2, low + high - 2 * median, nothing.copy(), where=lopsided[:, :1] > 0
     )
-    return powers, np.fmin(shifts, 0.9 * np.fmin.reduce(lowest, axis=(0, 2))[:, None])
+    return powers, np.fmin(shifts, np.fmin.reduce(lowest, axis=(0, 2))[:, None] - 0.01 * (high - low)).clip(0)
 
 
 def _transformed(values: Floats, powers: Floats) -> Floats:

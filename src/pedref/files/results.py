@@ -130,10 +130,14 @@ def read_column(source: Source, role: str, name: str | None = None) -> pd.DataFr
     return pd.DataFrame(fields, cells.index)[numbers.problem == ""]
 
 
-def results_of(source: Source, *, need: Collection[str] = (), value: str | None = None) -> Results:
+def results_of(
+    source: Source, *, need: Collection[str] = (), value: str | None = None, routine: bool = False
+) -> Results:
     """`need` holds any of "age", "sex" and "id" that must be read even if no column was named for them.
 
     A column that is named as `along` takes the place of age. Ages then only pick and order the rows.
+    Of `routine` results, one for each child is chosen before the ages are. Otherwise the ill, who come back,
+    would crowd the youngest of the chosen ages.
     """
     reading, axis = source.reading, AGE
     check_choice("repeats", reading.repeats, REPEATS)
@@ -148,6 +152,7 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
     if ("age" in need and not reading.along) or reading.age or reading.born or reading.age_range:
         frame["age"] = source.ages()
         source.leave_out(frame.index[frame.age.isna()], "no usable age")
+    outside = frame.index[:0]
     if reading.age_range is not None:
         youngest, oldest = reading.age_range
         if youngest >= oldest:
@@ -156,15 +161,15 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
             )
         ages = source.for_bands(frame.age.dropna(), reading.age_range)
         frame.loc[frame.age.notna(), "age"] = ages
-        source.leave_out(
-            frame.index[(frame.age < youngest) | (frame.age >= oldest)], "outside the chosen ages"
-        )
+        outside = frame.index[(frame.age < youngest) | (frame.age >= oldest)]
+        if not (routine and reading.id):
+            source.leave_out(outside, "outside the chosen ages")
     placed = {}
     if reading.along:
         placed["age"], axis = read_axis(source)
     elif reading.along_unit:
         raise InputError(f"{option('along_unit')} is the unit of the column that {option('along')} names.")
-    check_one_group(source, source.ledger.in_use(frame.assign(**placed)))
+    check_one_group(source, source.ledger.in_use(frame.assign(**placed).drop(outside)))
     if reading.weights:
         frame["weight"] = _weights(source)
     if "sex" in need or reading.sex:
@@ -179,6 +184,7 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
         raise InputError(
             f"{option('repeats', reading.repeats)} needs {option('id')}, to tell one child from another."
         )
+    source.leave_out(outside, "outside the chosen ages")
     _note_comments(source)
     pa.default_memory_pool().release_unused()  # hundreds of megabytes, after millions of rows
     return Results(source, analyte, unit, frame.assign(**placed), axis)

@@ -92,8 +92,8 @@ class _TableLikelihood:
         )
         self.study_misfit = 0.0
         if table.study is not None:
-            at = np.flatnonzero(table.study.any(axis=1))
-            study = study_likelihood(self.rows[at], table.edges[at], table.study[at])
+            at = np.flatnonzero(table.study.counts.any(axis=1))
+            study = study_likelihood(self.rows[at], table.study.edges[at], table.study.counts[at])
             self.study_misfit = float(study.misfit.sum())
             for total, part in zip((misfit, self._score, self._information), study, strict=True):
                 total[..., at] += part.T

@@ -7,7 +7,7 @@ import numpy as np
 from pedref.curves.distribution_curve import DistributionCurve
 from pedref.curves.fit.penalised import fit_penalised
 from pedref.curves.sample import age_range_of
-from pedref.indirect.anchor import unrounded
+from pedref.indirect.anchor import counted
 from pedref.indirect.heaps import even_shares
 from pedref.indirect.histogram import BINS, Histogram, count_in_bins, tally
 from pedref.inputs import Floats, Indices, Span
@@ -45,16 +45,15 @@ class AgeTable:
     spreads: Floats
     spread: float
     pooled: Histogram
-    study: Floats | None = None
-    pooled_study: Floats | None = None
+    study: Histogram | None = None
+    pooled_study: Histogram | None = None
 
 
 def age_table(sample: Measurements, study: Measurements | None) -> AgeTable:
     below, above = np.isinf(sample.bounds)
-    counted = tally(sample, name="value")
-    origin = counted.origin()
-    counted, values = counted.measured_from(origin), sample.value - origin
-    boundaries = counted.boundaries
+    whole = tally(sample, name="value")
+    origin = whole.origin()
+    boundaries, values = whole.measured_from(origin).boundaries, sample.value - origin
     # The lowest value, often a rounded zero, says only that a result is below the first boundary.
     below, values = below | (values < boundaries[0]), np.maximum(values, boundaries[0])
     # Spreading each result over its rounding step keeps the pooled histogram from looking like a comb.
@@ -95,11 +94,15 @@ def age_table(sample: Measurements, study: Measurements | None) -> AgeTable:
     if study is None:
         return table
     groups = np.searchsorted((ages[1:] + ages[:-1]) / 2, study.age)
-    values, censored = np.maximum(unrounded(study) - origin, 0.99 * boundaries[0]), (study.below, study.above)
+    # Pooling moves the measuring range about, and only picks the models to try, so "<x" results get numbers.
+    standard = standardised(np.log(np.maximum(study.filled - origin, boundaries[0])), groups)
+    edges, count = table.pooled.edges, len(table.pooled.counts)
     return replace(
         table,
-        study=count_in_bins(groups, values, edges, *censored),
-        pooled_study=table.pooled.count(standardised(np.log(values), groups), *censored),
+        study=counted(study, origin, table.edges, groups),
+        pooled_study=Histogram(
+            edges, np.bincount(np.searchsorted(edges, standard), minlength=count).astype(float)
+        ),
     )
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from pedref.errors import InputError, option
 from pedref.indirect.heaps import even_shares
-from pedref.inputs import Floats
+from pedref.indirect.histogram import Histogram, count_in_bins
+from pedref.inputs import Floats, Indices
 from pedref.measurements import Measurements
 from pedref.results import describe_left_out, format_number
 
@@ -25,11 +26,21 @@ def checked_study(study: Measurements, routine: Measurements) -> Measurements:
     return study
 
 
-def unrounded(sample: Measurements) -> Floats:
-    """Each result at some place within its rounding step, evenly. A censored one stays at its bound."""
-    shares = np.empty(len(sample))
-    shares[np.argsort(sample.value, kind="stable")] = even_shares(len(sample))
-    return sample.value + sample.step * ~(sample.below | sample.above) * (shares - 0.5)
+def counted(study: Measurements, origin: float, edges: Floats, groups: Indices) -> Histogram:
+    """The study less `origin`, in the routine results' bins: one row of `edges` and of counts for each group.
+
+    Bins beyond its own measuring range are closed up, so that the open ones hold its "<x" and ">x" results.
+    """
+    floor, ceiling = study.measuring_range
+    if floor is not None:
+        edges = np.maximum(edges, np.nextafter(floor - origin, np.inf))
+    if ceiling is not None:
+        edges = np.minimum(edges, np.nextafter(ceiling - origin, -np.inf))
+    # It may be rounded otherwise, so each result takes some place within its own step.
+    shares = np.empty(len(study))
+    shares[np.argsort(study.value, kind="stable")] = even_shares(len(study))
+    values = study.value + study.step * ~(study.below | study.above) * (shares - 0.5) - origin
+    return Histogram(edges, count_in_bins(groups, values, edges, study.below, study.above))
 
 
 def anchor_notes(study: Measurements | None) -> list[str]:

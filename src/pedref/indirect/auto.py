@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from pedref.indirect.anchor import unrounded
+from pedref.indirect.anchor import counted
 from pedref.indirect.averaging import Fits, fit_candidates, relative_misfit
 from pedref.indirect.candidates import candidates
 from pedref.indirect.estimate import Decomposition, Estimate
@@ -25,7 +25,7 @@ def automatic(tally: Tally, probabilities: Floats, study: Measurements | None, i
     tally = tally.measured_from(origin)
     histogram = tally.histogram(BINS)
     prior = candidates(known_shapes(signed=bool(origin)), expected=illness, study=study is not None)
-    well = None if study is None else histogram.count(unrounded(study) - origin, study.below, study.above)
+    well = None if study is None else counted(study, origin, histogram.edges[None], np.zeros(len(study), int))
     fits = fit_candidates(histogram, prior, well)
 
     shares = component_shares(fits.rows, fits.laws, histogram.edges).sum(axis=2)

@@ -62,10 +62,10 @@ class Fits:
         return np.exp(answers)
 
 
-def fit_candidates(histogram: Histogram, prior: Candidates, study: Floats | None = None) -> Fits:
+def fit_candidates(histogram: Histogram, prior: Candidates, study: Histogram | None = None) -> Fits:
     """Find each model's posterior modes by Fisher scoring, all models at once, and weigh them by Laplace.
 
-    `study` counts children known to be well, in the histogram's bins.
+    `study` counts children known to be well.
     """
     search = _Search(histogram, prior, study)
     total = histogram.counts.sum()
@@ -103,7 +103,7 @@ def relative_misfit(deviance: float, freedom: int, total: float) -> float:
 class _Search:
     """One row for each model and start that is still in the running."""
 
-    def __init__(self, histogram: Histogram, prior: Candidates, study: Floats | None) -> None:
+    def __init__(self, histogram: Histogram, prior: Candidates, study: Histogram | None) -> None:
         self.histogram, self.prior, self.study = histogram, prior, study
         starts = [_STARTS[name.side] for name in prior.names]
         self.models = np.repeat(np.arange(len(starts)), list(map(len, starts)))
@@ -161,9 +161,9 @@ class _Search:
         self.reach[active] = np.where(better, np.minimum(1, 2 * self.reach[active]), self.reach[active] / 3)
 
     def fits(self) -> Fits:
-        trusted, edges = np.log(self.prior.probabilities[self.models]), self.histogram.edges
+        trusted = np.log(self.prior.probabilities[self.models])
         if self.study is not None:
-            trusted -= study_likelihood(self.rows, edges, self.study).misfit
+            trusted -= study_likelihood(self.rows, self.study.edges, self.study.counts).misfit
         weights = softmax(trusted + _TRUST * (self.evidence - trusted))
         order = np.argsort(-weights)[: np.count_nonzero(weights > 1e-5)]
         models, weights = self.models[order], weights[order] / weights[order].sum()
@@ -181,11 +181,8 @@ class _Search:
     def _residuals(self, order: Indices) -> Floats:
         """Each bin's results are shared out as the model says, and the healthy ones counted."""
         rows, edges = self.rows[order], self.histogram.edges
-        names = [self.prior.names[model] for model in self.models[order]]
         shares = component_shares(rows, self.prior.laws[self.models[order]], edges)
         seen = shares[:, 0] / shares.sum(axis=1) * self.histogram.counts
-        if self.study is not None:
-            seen += np.outer([name.study_agrees for name in names], self.study)
         fitted, counted = (
             ndtri((each.cumsum(axis=1)[:, :-1] / each.sum(axis=1, keepdims=True)).clip(1e-9, 1 - 1e-9))
             for each in (shares[:, 0], seen)
@@ -215,4 +212,4 @@ class _Search:
         )
         if self.study is None:
             return prior
-        return prior.plus(study_likelihood(rows, self.histogram.edges, self.study))
+        return prior.plus(study_likelihood(rows, self.study.edges, self.study.counts))

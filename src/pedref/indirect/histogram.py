@@ -32,10 +32,6 @@ class Histogram:
         """In the closed bins."""
         return self.counts[1:-1] / self.counts.sum() / np.diff(self.edges)
 
-    def count(self, values: Floats, below: Mask, above: Mask) -> Floats:
-        """Other results, in the same bins."""
-        return count_in_bins(np.zeros(len(values), dtype=np.intp), values, self.edges[None], below, above)[0]
-
     def refined_edges(self) -> Floats:
         """The same span cut finely enough to draw smooth curves."""
         return np.interp(np.linspace(0, len(self.edges) - 1, 240), np.arange(len(self.edges)), self.edges)

@@ -80,7 +80,7 @@ def curves(
         )
     source = inputs.open_source(data, reading)
     labels = None if group is None else read_groups(source, group)
-    results = results_of(source, need={"age"})
+    results = results_of(source, need={"age"}, routine=indirect)
     inputs.check_along_age(results, indirect=indirect, current=current)
     ages, axis = results.frame.age, results.axis
     if ages.nunique() < 2:

@@ -196,7 +196,7 @@ def current_intervals(current: Data | None, test: str | None, results: Results) 
 
 
 def results_with_limits(
-    source: Source, stated: Stated, *, exact_ages: bool, ids: bool = False
+    source: Source, stated: Stated, *, exact_ages: bool, ids: bool = False, routine: bool = False
 ) -> tuple[Results, Reference]:
     """The results that the limits cover, and those limits for each of the results' sexes."""
     limits = stated.limits
@@ -219,7 +219,9 @@ def results_with_limits(
         )
     if ids and source.has("id"):
         need.add("id")
-    results = results_of(source, need=need, value=source.reading.value or _own_column(source, curves))
+    results = results_of(
+        source, need=need, value=source.reading.value or _own_column(source, curves), routine=routine
+    )
     # Headings such as "weight_lb" have no brackets.
     measure = {"cm": "height", "kg": "weight"}.get(stated.unit or "")
     written = units_in_heading(measure, source.columns["value"]) if measure else []

@@ -62,7 +62,7 @@ def interval(
     inputs.check_weights(reading, indirect)
     check_indirect_options(indirect, healthy, illness)
     source = inputs.open_source(data, reading)
-    results, ages = results_of(source), source.reading.age_range
+    results, ages = results_of(source, routine=indirect), source.reading.age_range
     bands, about_file = inputs.current_intervals(current, test, results), file_findings(results)
     automatic = method == "auto" and not indirect
     estimate: Callable[..., Interval] = direct_interval_of

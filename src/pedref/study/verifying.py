@@ -70,7 +70,7 @@ def verify(
     stated = inputs.read_limits(limits, coverage, test, source)
     if indirect:
         require_centiles(stated.limits, "verify them on routine results")
-    results, matched = inputs.results_with_limits(source, stated, exact_ages=exact_ages)
+    results, matched = inputs.results_with_limits(source, stated, exact_ages=exact_ages, routine=indirect)
     inputs.check_along_age(results, indirect=indirect)
     children, checks = {}, {}
     for sex, rows in list(results.by_sex()):
