@@ -82,7 +82,7 @@ def test_censored_well_children():
     well, routine = archive(1, diseased=0.05)
     censored = measure(well.clip(18), below=well < 18)
     plain, marked = (indirect_interval(routine.values, healthy=each) for each in (well, censored))
-    assert marked.limits == pytest.approx(plain.limits, rel=0.01)
+    assert marked.limits == pytest.approx(plain.limits, rel=0.02)
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def compare_limits(
         offsets = np.where(too_wide, tried[-1], tried).min(axis=0)
     low, high = margins(shifts - offsets)
     low = np.where(limits > 0, low.clip(0), low) if offsets.any() else low
-    scale = _describe_scale(powers, shifts, offsets.any())
+    scale = _describe_scale(powers, shifts, bool(offsets.any()))
 
     within = ((low[::-1] <= limits) & (limits <= high[::-1])).all(axis=0)
     overlap = (low <= high[::-1]).all(axis=0)
@@ -117,7 +117,7 @@ def _describe_scale(powers: Floats, shifts: Floats, corrected: bool) -> str:
         return " to ".join(dict.fromkeys(map(format_number, (numbers.min(), numbers.max()))))
 
     shift = f" after a shift of {span(shifts)}" if shifts.any() else ""
-    return f"Box-Cox power {span(powers)}{shift}{', corrected for strong skew' * bool(corrected)}"
+    return f"Box-Cox power {span(powers)}{shift}{', corrected for strong skew' * corrected}"
 
 
 def judge_margins(evidence: pd.DataFrame) -> tuple[str, str]:

@@ -155,7 +155,8 @@ def _contenders(table: AgeTable, prior: Candidates) -> list[AgeFit]:
     starts: dict[Name, Floats] = {}
     for real in (False, True):
         names = [name for name in prior.names if is_real(name.shape) == real]
-        pooled, chosen = fit_candidates(table.pooled, prior.only(names), table.pooled_study), []
+        pooled = fit_candidates(table.pooled, prior.only(names), table.pooled_study)
+        chosen: list[str] = []
         for name, row in zip(pooled.names, pooled.rows, strict=True):
             if len(chosen) < _NOMINATED or name.illness not in chosen:
                 starts.setdefault(name, row)
@@ -186,7 +187,7 @@ def _averaged(fits: list[AgeFit], weights: Floats, table: AgeTable) -> Distribut
     parameters, shift, by_logs = project(ages, mean, bases)
     # As for an interval, no limit is surer than the models are right. That error is the same at every age.
     sds = np.abs(mean[:, :MATCHED] - mean[:, [1]]) / LIMIT
-    unseen = by_logs @ np.vstack(LEAST_ERROR * sds[..., None] * np.eye(MATCHED))
+    unseen = by_logs @ (LEAST_ERROR * sds[..., None] * np.eye(MATCHED)).reshape(-1, MATCHED)
     covariance = unseen @ unseen.T
     for fit, weight, own, own_slopes in zip(fits, weights, logs, slopes, strict=True):
         gap = by_logs @ (own - mean)[:, :MATCHED].ravel()
