@@ -10,7 +10,7 @@ import numpy as np
 
 from pedref.indirect.known_shapes import FIXED, FLAT, ZERO, Prior, Shape, is_real
 from pedref.indirect.mixture import ABSENT, GROUPS, LIMIT, LOG_WIDTH, ODDS, OFFSET, Likelihood, hidden_share
-from pedref.indirect.shape import HEAVY, LOG_S, LOPSIDED, POWER
+from pedref.indirect.shape import BEND, HEAVY, LOG_S, LOPSIDED, POWER
 from pedref.inputs import Floats, Indices, Mask
 
 _NONE: Prior = (ABSENT, FIXED)
@@ -132,7 +132,7 @@ def candidates(shapes: Mapping[str, Shape], *, expected: str = "both", study: bo
 
 def _strained(rows: Floats, laws: Floats) -> Likelihood:
     """Minus the log prior of beliefs that tie parameters together, each zero until it is strained."""
-    strains, slopes = np.zeros((len(rows), 10)), np.zeros((len(rows), 10, rows.shape[1]))
+    strains, slopes = np.zeros((len(rows), 11)), np.zeros((len(rows), 11, rows.shape[1]))
     # The healthy are over 40% of results.
     odds = np.exp(rows[:, GROUPS + ODDS])
     strains[:, 0] = 4 * (np.log(odds.sum(axis=1)) - 0.3)
@@ -141,10 +141,13 @@ def _strained(rows: Floats, laws: Floats) -> Likelihood:
     power, spread = rows[:, POWER], np.exp(rows[:, LOG_S])
     strains[:, 1] = 10 * (power * spread - 0.22)
     slopes[:, 1, POWER], slopes[:, 1, LOG_S] = 10 * spread, 10 * power * spread
+    # Nor do they lean further to the left than the sizes of real children's red cells.
+    strains[:, 10] = 100 * (-0.09 - spread - rows[:, BEND])
+    slopes[:, 10, BEND], slopes[:, 10, LOG_S] = -100, -100 * spread
     for side, first in enumerate(GROUPS[:2]):
-        # Their tails are no heavier than Student's t on 3 degrees of freedom; any heavier would be illness.
-        sign = 2 * side - 1
-        strains[:, 8 + side] = 200 * (rows[:, HEAVY] + sign * rows[:, LOPSIDED] - 1 / 3)
+        # Neither tail is heavier than in any real series; any heavier would be illness.
+        sign, heaviest = 2 * side - 1, (1 / 3, 0.22)[side]
+        strains[:, 8 + side] = 200 * (rows[:, HEAVY] + sign * rows[:, LOPSIDED] - heaviest)
         slopes[:, 8 + side, HEAVY], slopes[:, 8 + side, LOPSIDED] = 200, 200 * sign
         # They outnumber each ill group.
         strains[:, 2 + side], slopes[:, 2 + side, first + ODDS] = 4 * (rows[:, first + ODDS] + 0.1), 4
