@@ -50,6 +50,9 @@ SIDES: dict[str, tuple[float, Prior, Prior]] = {
 }
 EXPECTED_SIDES = ("both", "high", "low")
 _UNEXPECTED = 1e-3  # the odds on illness where the user expects none
+# Textbook shapes guard against taking illness for a long tail. A direct study does that too, so with one the
+# odds on the real shapes are this many times higher.
+_ANCHORED_REAL = 6
 _STRAYS: list[Prior] = [(-8, 1.5), (-9, 2.5), (-8, 2)]
 # A direct study is of the same children and analyser, or it is not: the probability, its shift and its
 # spread.
@@ -116,6 +119,7 @@ def candidates(shapes: Mapping[str, Shape], *, expected: str = "both", study: bo
         if expected != "both" and side != "neither":
             side_probability = 1 - SIDES["neither"][0] if side == expected else _UNEXPECTED * side_probability
         study_probability, *study_priors = _STUDIES[agrees]
+        study_probability *= _ANCHORED_REAL if study and is_real(shape) else 1
         (far_mean, far_sd), *far = law.far
         far_low = _NONE if _NONE in (low, law.far[0]) else (far_mean - 1, far_sd)
         far_high = _NONE if high == _NONE else law.far[0]
