@@ -24,8 +24,10 @@ test-site: book ## Check the site and JupyterLab in Chromium, which must be on t
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[site]'
 	$(BIN)/pytest tests/site/test_site.py tests/site/test_jupyterlab.py
 
-bench: $(READY) ## Time and score every feature, beside each R peer that is installed
-	for subject in $(SUBJECTS); do $(BIN)/python bench/$$subject.py || exit; done
+bench: $(SUBJECTS:%=bench-%) ## Time and score every feature, and write the tables of book/benchmarks.md
+
+bench-%: $(READY)
+	$(BIN)/python bench/$*.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

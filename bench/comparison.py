@@ -3,20 +3,17 @@
 python bench/comparison.py [speed] [large] [coverage] [auto]
 """
 
-import shutil
 import subprocess
-import sys
 import tempfile
 import time
-import tracemalloc
-import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from recording import has_r, main, peak_megabytes
 
-from pedref import PedrefWarning, compare_methods
+from pedref import compare_methods
 from pedref.simulate.comparison import paired_results
 
 MCR_NAMES = {
@@ -27,7 +24,7 @@ MCR_NAMES = {
     "passing-bablok": "PaBa",
 }
 FITS = [(method, intervals) for method in MCR_NAMES for intervals in ("analytical", "jackknife", "bootstrap")]
-EXPERIMENTS = 4000
+EXPERIMENTS = 2000
 LEVELS = np.array([50, 110, 150])
 
 
@@ -51,12 +48,8 @@ def fit(x, y, method, intervals):
 
 def speed():
     """Milliseconds of CPU for a fit with its confidence intervals."""
-    has_mcr = (
-        shutil.which("Rscript")
-        and not subprocess.run(["Rscript", "-e", "library(mcr)"], capture_output=True).returncode
-    )
-    if not has_mcr:
-        print("Skipping mcr: there is no Rscript with that package on PATH.")
+    if not has_r("mcr"):
+        return None
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "pairs.csv")
@@ -64,14 +57,19 @@ def speed():
             x, y = skewed_pairs(n)
             pd.DataFrame({"x": x, "y": y}).to_csv(path, index=False)
             for method, intervals in FITS:
-                in_mcr = has_mcr and (method, intervals) != ("weighted-deming", "analytical")
+                in_mcr = (method, intervals) != ("weighted-deming", "analytical")
                 ours = seconds(partial(fit, x, y, method, intervals))
                 command = ["Rscript", Path(__file__).with_suffix(".R"), path, MCR_NAMES[method], intervals]
                 theirs = float(subprocess.check_output(command)) if in_mcr else np.nan
-                rows.append((n, method, intervals, 1000 * ours, 1000 * theirs, theirs / ours))
-    return pd.DataFrame(
-        rows, columns=["n", "method", "intervals", "pedref ms", "mcr ms", "times faster"]
-    ).round(1)
+                rows.append(
+                    (n, method, intervals, f"{1000 * ours:,.1f}" + in_mcr * f" / {1000 * theirs:,.1f}")
+                )
+    return by_intervals(rows)
+
+
+def by_intervals(rows):
+    table = pd.DataFrame(rows, columns=["Pairs", "Method", "intervals", "figure"])
+    return table.set_index(["Pairs", "Method", "intervals"]).figure.unstack(sort=False)
 
 
 def large():
@@ -87,12 +85,8 @@ def large():
         (100_000, 0, "auto", "auto"),
     ]:
         work = partial(fit, *skewed_pairs(n, step=step), method, intervals)
-        tracemalloc.start()
-        work()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        rows.append((n, step, method, intervals, round(seconds(work), 3), round(peak / 1e6)))
-    return pd.DataFrame(rows, columns=["n", "rounded to", "method", "intervals", "seconds", "peak MB"])
+        rows.append((n, step, method, intervals, seconds(work), peak_megabytes(work)))
+    return pd.DataFrame(rows, columns=["Pairs", "Rounding step", "Method", "Intervals", "Seconds", "Peak MB"])
 
 
 def coverage():
@@ -118,8 +112,9 @@ def coverage():
                     LEVELS
                 )
                 hits += ((bias["low"] <= truth) & (truth <= bias["high"])).to_numpy()
-            rows.append((n, method, intervals, *(100 * hits / EXPERIMENTS)))
-    return pd.DataFrame(rows, columns=["n", "method", "intervals", *(f"at {at}" for at in LEVELS)]).round(1)
+            least, most = 100 * np.sort(hits)[[0, -1]] / EXPERIMENTS
+            rows.append((n, method, intervals, f"{least:.1f} to {most:.1f}"))
+    return by_intervals(rows)
 
 
 def auto():
@@ -147,7 +142,7 @@ def auto():
     methods, rows = ["auto", "ols", "deming", "weighted-deming", "passing-bablok"], {}
     for name, draw in cases.items():
         slopes, hits = [], []
-        for _ in range(EXPERIMENTS // 4):
+        for _ in range(EXPERIMENTS // 2):
             x, y = draw()
             comparisons = [compare_methods(x, y, method=method) for method in methods]
             slopes.append({method: c.slope for method, c in zip(methods, comparisons, strict=True)})
@@ -156,16 +151,12 @@ def auto():
         table = pd.DataFrame(slopes)
         rows[name] = {
             **(((table - 1.06) ** 2).mean() ** 0.5).round(4),
-            "auto covers %": round(100 * np.mean(hits), 1),
-            "auto at 1 %": 100 * (table["auto"] == 1).mean(),
-            "P-B at 1 %": 100 * (table["passing-bablok"] == 1).mean(),
+            "auto covers, %": round(100 * np.mean(hits), 1),
+            "auto gives exactly 1, %": 100 * (table["auto"] == 1).mean(),
+            "passing-bablok does, %": 100 * (table["passing-bablok"] == 1).mean(),
         }
-    return pd.DataFrame(rows).T.reset_index(names="case")
+    return pd.DataFrame(rows).T.reset_index(names="Case")
 
 
 if __name__ == "__main__":
-    # With 40 samples, the lowest decision level sometimes lies just under the lowest result.
-    warnings.filterwarnings("ignore", "The decision level", PedrefWarning)
-    studies = {study.__name__: study for study in (speed, large, coverage, auto)}
-    for name in sys.argv[1:] or studies:
-        print(f"\n{studies[name].__doc__}\n{studies[name]().to_string(index=False)}", flush=True)
+    main(speed, large, coverage, auto)

@@ -1,22 +1,20 @@
 """LMS, BCPE and BCT curves on simulated data: speed and error beside gamlss, scaling, and band coverage.
 
-python bench/curves.py [speed] [error] [large] [coverage] [slips]
+python bench/curves.py [peer] [large] [coverage] [slips]
 """
 
-import shutil
 import subprocess
-import sys
 import tempfile
 import time
-import tracemalloc
-import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from centile_cases import Case, draw_case
+from recording import has_r, main, peak_megabytes, timed
 
-from pedref import PedrefWarning, fit_curve
+from pedref import fit_curve
 
 # The library's priors were chosen on seeds below 2,000.
 FRESH = 10_008
@@ -62,48 +60,28 @@ def gamlss(case: Case, model: str) -> tuple[float, float]:
     return seconds, case.error(limits)
 
 
-def beside_gamlss(n: int, count: int, models: list[str]) -> pd.DataFrame:
-    if not shutil.which("Rscript"):
-        return pd.DataFrame({"skipped": ["Rscript is not on the PATH"]})
+def peer() -> pd.DataFrame | None:
+    if not has_r("gamlss"):
+        return None
     rows = []
-    for seed in range(count):
-        case = draw_case(FRESH + 5 * seed, n)
-        rows += [(model, *gamlss(case, model), *ours(case, **PAIRS[model])) for model in models]
-    table = pd.DataFrame(rows, columns=["model", "gamlss s", "gamlss error", "pedref s", "pedref error"])
-    summary = table.dropna().groupby("model").mean()
-    return summary.assign(
-        **{
-            "times faster": summary["gamlss s"] / summary["pedref s"],
-            "error ratio": summary["pedref error"] / summary["gamlss error"],
-            "gamlss failed": table["gamlss error"].isna().groupby(table.model).sum(),
-        }
-    )
-
-
-def speed() -> pd.DataFrame:
-    """Four samples of 5,000 children."""
-    return beside_gamlss(5000, 4, list(PAIRS))
-
-
-def error() -> pd.DataFrame:
-    """Twenty-four samples of 600 children."""
-    return beside_gamlss(600, 24, ["lms"])
+    for n, count, models in ((5000, 4, list(PAIRS)), (600, 24, ["lms"])):
+        for case in (draw_case(FRESH + 5 * seed, n) for seed in range(count)):
+            rows += [(model, n, *gamlss(case, model), *ours(case, **PAIRS[model])) for model in models]
+    columns = ["Model", "Children", "gamlss, s", "gamlss's error", "pedref, s", "pedref's error"]
+    answered = pd.DataFrame(rows, columns=columns).dropna().groupby(columns[:2], sort=False)
+    table = answered.mean().assign(Samples=answered.size())
+    table["Times faster"] = table["gamlss, s"] / table["pedref, s"]
+    table["Error ratio"] = table["pedref's error"] / table["gamlss's error"]
+    return table
 
 
 def large() -> pd.DataFrame:
-    """The default fit as the sample grows."""
     rows = []
     for n in (150, 5000, 100_000, 1_000_000, 10_000_000):
         case = draw_case(FRESH, n)
-        start = time.process_time()
-        curve = fit_curve(case.age, case.value)
-        seconds = time.process_time() - start
-        tracemalloc.start()
-        fit_curve(case.age, case.value)
-        megabytes = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        rows.append((n, seconds, megabytes, case.error(curve.quantile(case.grid, LIMITS))))
-    return pd.DataFrame(rows, columns=["n", "seconds", "peak MB", "error"]).set_index("n")
+        fit = partial(fit_curve, case.age, case.value)
+        rows.append((n, timed(fit)[1], peak_megabytes(fit)))
+    return pd.DataFrame(rows, columns=["Children", "Seconds", "Peak MB"])
 
 
 def coverage() -> pd.DataFrame:
@@ -116,7 +94,9 @@ def coverage() -> pd.DataFrame:
                 for probability, truth in zip(LIMITS, case.limits.T, strict=True):
                     low, high = curve.band(case.grid.clip(*curve.age_range), probability)
                     rows.append((n, method, np.mean((low <= truth) & (truth <= high))))
-    return pd.DataFrame(rows, columns=["n", "method", "covered"]).pivot_table("covered", "n", "method")
+    return 100 * pd.DataFrame(rows, columns=["Children", "method", "covered"]).pivot_table(
+        "covered", "Children", "method", sort=False
+    )
 
 
 def slips() -> pd.DataFrame:
@@ -133,11 +113,14 @@ def slips() -> pd.DataFrame:
                 limits = clean.quantile(ages, LIMITS)
                 shift = np.abs(curve.quantile(ages, LIMITS) - limits) / (np.diff(limits) / 3.92)
                 rows.append((n, row in curve.outliers, shift.max() < 0.05, bool(clean.outliers)))
-    return pd.DataFrame(rows, columns=["n", "reported", "within 0.05 SD", "false alarm"]).groupby("n").mean()
+    columns = [
+        "Children",
+        "Slips reported, %",
+        "Slips that move no limit by 0.05 SD, %",
+        "Clean samples that lose a result, %",
+    ]
+    return 100 * pd.DataFrame(rows, columns=columns).groupby("Children").mean()
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", PedrefWarning)
-    jobs = {job.__name__: job for job in (speed, error, large, coverage, slips)}
-    for name in sys.argv[1:] or jobs:
-        print(f"\n{jobs[name].__doc__}\n{jobs[name]().round(3).to_string()}", flush=True)
+    main(peer, large, coverage, slips)

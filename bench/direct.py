@@ -1,10 +1,8 @@
 """Accuracy, confidence-interval coverage and speed of direct intervals, cleaning and partitioning.
 
-Usage: python bench/direct.py [--studies 300]
+Usage: python bench/direct.py [accuracy] [speed]
 """
 
-import argparse
-import shutil
 import subprocess
 import tempfile
 import time
@@ -12,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from recording import has_r, main
 from scipy.special import ndtr
 
 from pedref import InputError, direct_interval
@@ -19,7 +18,7 @@ from pedref.intervals import clean_reference, partition
 from pedref.intervals.direct import METHODS
 from pedref.simulate.healthy import healthy_children
 
-SIZE = 200_000
+SIZE, STUDIES = 200_000, 300
 LIMITS = [0.025, 0.975]
 
 
@@ -42,7 +41,7 @@ def populations():
     }
 
 
-def accuracy(studies):
+def accuracy():
     rows = []
     for name, population in populations().items():
         truth = np.quantile(population, LIMITS)
@@ -50,27 +49,25 @@ def accuracy(studies):
             np.ptp(np.quantile(population, ndtr(np.add.outer([-0.3, 0.3], [-1.96, 1.96]))), axis=0) / 0.6
         )
         for n in (40, 120, 500):
-            for study, values in enumerate(np.random.default_rng(n).choice(population, (studies, n))):
+            for study, values in enumerate(np.random.default_rng(n).choice(population, (STUDIES, n))):
                 for method in METHODS:
                     row = {"population": name, "n": n, "method": method}
                     try:
                         interval = direct_interval(values, method=method)
                     except InputError:
-                        rows.append({**row, "refused": 1})
                         continue
                     row["error"] = np.mean(np.abs([interval.lower, interval.upper] - truth) / local_sd)
-                    if n == 120 and (method != "robust" or study < studies // 5):
+                    if n == 120 and (method != "robust" or study < STUDIES // 5):
                         low, high = np.transpose(interval.confidence_intervals())
                         row["covered"] = np.mean((low <= truth) & (truth <= high))
-                    rows.append({**row, "refused": 0})
+                    rows.append(row)
     means = pd.DataFrame(rows).groupby(["n", "population", "method"], sort=False).mean()
     errors = means.error.unstack()[list(METHODS)]
-    print("Mean error in local SDs at n = 120", errors.loc[120].round(2), sep="\n")
-    ratios = errors.div(errors["rank"], axis=0).groupby("n").agg(["mean", "max"])
-    print("\nError relative to the rank method, over populations", ratios.round(2).to_string(), sep="\n")
+    ratios = errors.div(errors["rank"], axis=0).groupby("n")
+    rows = {f"Error, n = {n}": each.apply(lambda c: f"{c.mean():.2f} ({c.max():.2f})") for n, each in ratios}
     covered = means.covered.unstack()[list(METHODS)].loc[120]
-    print("\nCoverage of 90% confidence intervals at n = 120", covered.round(2), sep="\n")
-    print("\nShare refused", means.refused.groupby("method").mean().round(4).to_dict())
+    rows["90% intervals cover, n = 120"] = covered.apply(lambda c: f"{c.min():.0%} to {c.max():.0%}")
+    return pd.DataFrame(rows).T
 
 
 def seconds(job):
@@ -93,16 +90,11 @@ def speed():
         jobs["clean_reference"] = lambda age=age, alp=alp, sex=sex: clean_reference(age, alp, sex=sex)
         jobs["partition"] = lambda age=age, alp=alp, sex=sex: partition(age, alp, sex=sex, step=None, power=0)
         table[n] = {name: seconds(job) for name, job in jobs.items()} | peers(children)
-    print(
-        "\nCPU milliseconds, intervals with their confidence intervals",
-        (1000 * pd.DataFrame(table)).round(1),
-        sep="\n",
-    )
+    return (1000 * pd.DataFrame(table).T).rename_axis("Results")
 
 
 def peers(children):
-    if not shutil.which("Rscript"):
-        print("Rscript is not on the PATH, so the peers are skipped.")
+    if not has_r("boot", "rpart"):
         return {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "children.csv"
@@ -112,7 +104,4 @@ def peers(children):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=300)
-    accuracy(parser.parse_args().studies)
-    speed()
+    main(accuracy, speed)

@@ -1,25 +1,23 @@
 """Accuracy and speed of the growth cleaners. Only the Berkeley and CONTENT children are real.
 
 python bench/growth.py            all of the following
-python bench/growth.py study      Harrall's Monte Carlo, beside the published table (--sets per cell)
+python bench/growth.py study      Harrall's Monte Carlo, beside the published table
 python bench/growth.py accuracy   wrong decisions on varied records; errors caught and named, by kind
 python bench/growth.py peer       time and agreement beside growthcleanr (needs Rscript with it)
-python bench/growth.py real       the CONTENT children (needs R's refund too); --who FOLDER adds z-scores
+python bench/growth.py real       the CONTENT children (needs R's refund too); WHO_FOLDER adds z-scores
 python bench/growth.py scale      time and memory on large and awkward tables
 """
 
-import argparse
 import io
 import itertools
-import shutil
 import subprocess
 import tempfile
-import time
-import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from recording import has_r, main, named_path, peak_megabytes, timed
 
 from pedref.files import read_growth_tables
 from pedref.growth import METHODS, clean_growth, growth_zscores
@@ -30,6 +28,7 @@ from pedref.simulate.growth_study import AS_IN_STUDY, DIRT, POPULATIONS, PUBLISH
 
 HERE = Path(__file__).parent
 MEASURES = ("height", "weight")
+SETS = 200  # in each cell of Harrall's study
 SCENARIOS = {
     "birth to 20 y": {},
     "2 to 19 y": {"ages": (2, 19)},
@@ -54,14 +53,12 @@ def monthly(seed, children, copied):
     return add_record_errors(monitoring_records(children, rng=seed), rates=rates, rng=seed + 1)
 
 
-def study(sets):
+def study():
     scores = {}
-    for seed, (population, dirt, start) in enumerate(
-        itertools.product(POPULATIONS, DIRT, range(0, sets, 50))
-    ):
+    for seed, (population, dirt, _) in enumerate(itertools.product(POPULATIONS, DIRT, range(0, SETS, 50))):
         # The published cleaners judge each child alone, so 50 data sets can share one call.
         design = {
-            "children": 100 * min(50, sets - start),
+            "children": 100 * 50,
             "population": population,
             "dirt": dirt,
             "rng": seed,
@@ -79,7 +76,7 @@ def study(sets):
     table = pd.concat(scores).groupby(level=[0, 1], sort=False).mean()
     published = PUBLISHED.reindex([(name.split(",")[0], method) for name, method in table.index])
     table[["published kept", "published caught"]] = published.to_numpy()
-    print(f"{sets:,} data sets in each of 9 cells; auto on one in 50\n{table.round(4).to_string()}")
+    return table.filter(regex="kept|caught").rename_axis(["Measure", "Method"])
 
 
 def accuracy():
@@ -88,13 +85,14 @@ def accuracy():
     frames["Harrall's design"] = harrall_study(600, dirt="high", rng=1000)
     frames["Berkeley (real)"] = add_record_errors(pd.read_csv(HERE.parent / "data/berkeley.csv"), rng=1000)
     cleaned = {(name, m): clean_growth(frame, method=m) for name, frame in frames.items() for m in METHODS}
-    for ties in (True, False):
-        wrong = {
-            key: score_cleaning(each, ties=ties)["wrong per 100"].mean() for key, each in cleaned.items()
-        }
-        table = pd.Series(wrong).unstack().loc[list(frames), list(METHODS)]
-        table["auto / best other"] = table.auto / table.drop(columns="auto").min(axis=1)
-        print(f"\nWrong decisions per 100 values, ties={ties}\n{table.round(2).to_string()}")
+
+    def wrong(each):
+        counted, unscored = (
+            score_cleaning(each, ties=ties)["wrong per 100"].mean() for ties in (True, False)
+        )
+        return f"{counted:.2f} ({unscored:.2f})"
+
+    mistakes = pd.Series({key: wrong(each) for key, each in cleaned.items()}).unstack(sort=False)
 
     def by_value(method):
         pooled = pd.concat([cleaned[name, method] for name in SCENARIOS])
@@ -109,17 +107,11 @@ def accuracy():
     )
     table["auto names it"] = named.groupby(ours.error).mean().replace(0, np.nan)
     table["count"] = ours.error.value_counts()
-    print(f"\nShare of errors caught, over the simulated clinic records\n{table.round(3).to_string()}")
     offered = ours.dropna(subset="suggested")
-    print(
-        f"Suggestions within 1% of the truth: {(abs(offered.suggested / offered.true - 1) < 0.01).mean():.1%}"
+    table["its suggestion is within 1%"] = (
+        (abs(offered.suggested / offered.true - 1) < 0.01).groupby(offered.error).mean()
     )
-
-
-def timed(frame, method):
-    start = time.process_time()
-    cleaned = clean_growth(frame, method=method)
-    return cleaned, time.process_time() - start
+    return {"accuracy": mistakes.rename_axis("Records"), "caught": table.rename_axis("Error")}
 
 
 def run_growthcleanr(frame, *arguments):
@@ -134,46 +126,43 @@ def run_growthcleanr(frame, *arguments):
         return pd.read_csv(flags), seconds
 
 
-def has_r(package):
-    probe = ["Rscript", "-e", f"find.package('{package}')"]
-    found = shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
-    if not found:
-        print(f"Skipped: Rscript with {package} is not on PATH.")
-    return found
-
-
 def with_their_flags(frame, flags):
     return frame.assign(**{f"{m}_flag": flags[m].replace("Include", "ok") for m in MEASURES})
 
 
 def peer():
     if not has_r("growthcleanr"):
-        return
+        return None
     frames = {
         "small clinic": records(2000, 100, ages=(0, 19.9)),
-        "clinic": records(2002, 2200, ages=(0, 19.9)),
+        "clinic": records(2002, 1000, ages=(0, 19.9)),
         "monthly": monthly(2004, 500, 0.06),
         "60 visits each": records(2006, 100, ages=(0, 19.9), visits=60),
-        "Harrall's design": harrall_study(1100, rng=2000),
+        "Harrall's design": harrall_study(550, rng=2000),
     }
     rows = {}
     for name, frame in frames.items():
         flags, seconds = run_growthcleanr(frame)
         wrong = score_cleaning(with_their_flags(frame, flags))["wrong per 100"].mean()
-        rows[name, "growthcleanr"] = [len(frame), seconds, 1, 1, wrong]
-        for method in METHODS:
-            cleaned, ours = timed(frame, method)
-            same = np.mean([(cleaned[f"{m}_flag"] == "ok") == (flags[m] == "Include") for m in MEASURES])
-            wrong = score_cleaning(cleaned)["wrong per 100"].mean()
-            rows[name, method] = [len(frame), ours, seconds / ours, same, wrong]
-    columns = ["visits", "CPU s", "times faster", "same decision", "wrong per 100"]
-    print(pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows), columns).round(4).to_string())
+        auto, auto_seconds = timed(partial(clean_growth, frame))
+        daymont, daymont_seconds = timed(partial(clean_growth, frame, method="daymont"))
+        same = np.mean([(daymont[f"{m}_flag"] == "ok") == (flags[m] == "Include") for m in MEASURES])
+        rows[name] = {
+            "Visits": len(frame),
+            "growthcleanr, s": seconds,
+            "auto, times faster": seconds / auto_seconds,
+            "Its mistakes, as a share of growthcleanr's": score_cleaning(auto)["wrong per 100"].mean()
+            / wrong,
+            "daymont, times faster": seconds / daymont_seconds,
+            "daymont decides the same": f"{same:.2%}",
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Records")
 
 
-def real(who):
+def real():
     """Peruvian babies, measured every week or two. Their file has z-scores by WHO's standards."""
-    if not (has_r("refund") and has_r("growthcleanr")):
-        return
+    if not has_r("refund", "growthcleanr"):
+        return None
     command = ["Rscript", "-e", "data(content, package = 'refund'); write.csv(content, stdout())"]
     content = pd.read_csv(io.BytesIO(subprocess.run(command, check=True, capture_output=True).stdout))
     visits = content[["id", "height"]].assign(
@@ -196,12 +185,18 @@ def real(who):
             wrong = score_cleaning(cleaned)["wrong per 100"].mean()
             rows[name, method] = [len(frame), wrong, same.sum(), (cleaned.weight_flag[same] == "ok").sum()]
     columns = ["visits", "wrong per 100", "honest repeats of weight", "kept"]
-    print(pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows), columns).round(2).to_string())
-    if who:
+    tables = {
+        "real": pd.DataFrame(
+            rows.values(), pd.MultiIndex.from_tuples(rows, names=["Weights", "Method"]), columns
+        )
+    }
+    if who := named_path("WHO_FOLDER"):
         scored = growth_zscores(visits, read_growth_tables(who))
         theirs = {"height": "zlen", "weight": "zwei", "bmi": "zbmi", "weight_for_height": "zwfl"}
         apart = pd.concat((scored[f"{name}_z"] - content[other]).abs() for name, other in theirs.items())
-        print(f"{apart.count():,} z-scores; {(apart > 0.01).sum()} over 0.01 out, at most {apart.max():.3f}.")
+        row = {"Z-scores": apart.count(), "Over 0.01 apart": (apart > 0.01).sum(), "Most apart": apart.max()}
+        tables |= {"who": pd.DataFrame([row])}
+    return tables
 
 
 def scale():
@@ -212,31 +207,13 @@ def scale():
         "single visits, a million": records(3004, 1_000_000, visits=1),
         "one child": records(3006, 1, visits=6000).head(2000),
     }
-    rows = {}
-    for (name, frame), method in itertools.product(frames.items(), METHODS):
-        seconds = timed(frame, method)[1]
-        rows[name, method] = [len(frame), seconds, np.nan]
-        if method == "auto":
-            tracemalloc.start()
-            clean_growth(frame)
-            rows[name, method][2] = tracemalloc.get_traced_memory()[1] / 1e6
-            tracemalloc.stop()
-    columns = ["visits", "CPU s", "peak MB"]
-    print(pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows), columns).round(2).to_string())
+    rows = {
+        name: {method: timed(partial(clean_growth, frame, method=method))[1] for method in METHODS}
+        | {"auto's peak MB": peak_megabytes(partial(clean_growth, frame))}
+        for name, frame in frames.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Records")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    jobs = {
-        "study": lambda: study(args.sets),
-        "accuracy": accuracy,
-        "peer": peer,
-        "real": lambda: real(args.who),
-        "scale": scale,
-    }
-    parser.add_argument("job", nargs="?", choices=jobs)
-    parser.add_argument("--sets", type=int, default=1000)
-    parser.add_argument("--who", help="a folder of WHO's tables")
-    args = parser.parse_args()
-    for job in [args.job] if args.job else jobs:
-        jobs[job]()
+    main(study, accuracy, peer, real, scale)

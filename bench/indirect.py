@@ -1,27 +1,25 @@
 """Accuracy, coverage and speed of indirect intervals and curves, on simulated data.
 
-Usage: python bench/indirect.py [peers] [intervals] [curves] [unfamiliar] [speed] [--sets 300]
+Usage: python bench/indirect.py [peers] [intervals] [curves] [unfamiliar] [speed]
 
 indirect_cases/ holds simulated cases with the recorded answers of refineR 2.0.0 and reflimR 1.1.0 under their
 defaults. The "ribench" cases were drawn afresh from the scenarios of RIbench (Ammer et al., Clin Chem 2022).
 The peer for the by_age cases is refineR in up to 25 age windows, its limits smoothed by mgcv.
 """
 
-import argparse
-import shutil
+import re
 import subprocess
 import tempfile
-import time
-import tracemalloc
-import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from centile_cases import draw_case
+from recording import has_r, main, peak_megabytes, timed
 from scipy.special import boxcox
 
-from pedref import PedrefWarning, fit_curve, indirect_curve, indirect_interval
+from pedref import fit_curve, indirect_curve, indirect_interval
 from pedref.indirect import gaussian_mixture
 from pedref.simulate.hospital import hospital_records
 from pedref.simulate.routine import DISEASE_LAWS, SHAPES, routine_sample
@@ -31,7 +29,7 @@ CASES = Path(__file__).with_name("indirect_cases")
 LIMITS = [0.025, 0.975]
 
 
-def peers(sets):
+def peers():
     cases, values = pd.read_csv(CASES / "cases.csv"), pd.read_csv(CASES / "values.csv.gz").groupby("case")
     ours = []
     for case in cases.itertuples():
@@ -46,8 +44,12 @@ def peers(sets):
     }
     low, high = (abs(z[name] - z[f"true_{name}"]) for name in ("lower", "upper"))
     table["error"] = high.where(table.analyte == "CRP", (low + high) / 2).clip(upper=5)
-    print(table.pivot_table("error", "peer", "suite").round(3))
-    print(table[table.suite == "ribench"].pivot_table("error", "peer", "diseased").round(3))
+    ribench = table[table.suite == "ribench"]
+    parts = {
+        "RIbench scenarios": ribench,
+        "Of those, with nobody ill": ribench[ribench.diseased == 0],
+        "Graded illness": table[table.suite == "graded"],
+    }
 
     truth, values = (pd.read_csv(CASES / f"by_age_{name}.csv.gz") for name in ("truth", "values"))
     answers, ends = [pd.read_csv(CASES / "by_age_peers.csv.gz")], ["p2.5", "p97.5"]
@@ -60,12 +62,13 @@ def peers(sets):
     table = pd.concat(answers).merge(truth, on=["case", "age"], suffixes=("", " true"))
     found, true = np.log(table[ends].to_numpy()), np.log(table[[f"{end} true" for end in ends]].to_numpy())
     table["error"] = np.abs(found - true).mean(axis=1) / np.ptp(true, axis=1) * 3.92
-    print(table.pivot_table("error", "peer", "case", margins=True).round(3).iloc[:-1])
+    parts["By age"] = table.replace({"peer": {"refineR-windows": "refineR"}})
+    return pd.DataFrame({name: part.groupby("peer").error.mean() for name, part in parts.items()}).T
 
 
-def intervals(sets):
+def intervals():
     rng, rows = np.random.default_rng(2024), []
-    for index in range(sets):
+    for index in range(300):
         share, shape = rng.choice([0, 0.05, 0.1, 0.2, 0.3]), SHAPES[index % len(SHAPES)]
         sample = routine_sample(
             rng.choice([1000, 5000, 20_000, 100_000]),
@@ -87,17 +90,16 @@ def intervals(sets):
             }
             rows.append({"diseased": share, "shape": shape, "verdict": fit.verdict.grade, **marks})
     table = pd.DataFrame(rows)
-    for factor in ("diseased", "shape", "verdict"):
-        print(table.groupby(factor)[["error", "covered"]].mean().round(3))
-    ratio = table["half-width"].median() / table.error.median()
-    print(
-        f"Error {table.error.mean():.3f}; covered {table.covered.mean():.1%}; half-width {ratio:.1f} errors"
-    )
+    groups = {"All": table} | {
+        name: part for each in ("shape", "verdict") for name, part in table.groupby(each)
+    }
+    means = {name: part[["error", "covered", "half-width"]].mean() for name, part in groups.items()}
+    return pd.DataFrame(means).T.assign(fits=[len(part) // 2 for part in groups.values()])
 
 
-def curves(sets):
+def curves():
     rng, rows, ages = np.random.default_rng(2025), [], np.linspace(0.5, 17, 34)
-    for index in range(sets // 6):
+    for index in range(50):
         share = [0, 0.1, 0.25][index % 3]
         population = routine_population(
             rng.choice([10_000, 30_000, 100_000]),
@@ -114,14 +116,14 @@ def curves(sets):
         direct = population.error(fit_curve(population.age[well], population.value[well]))
         covered = np.mean((low < truth) & (truth < high))
         rows.append((share, population.error(curve), direct, covered))
-    table = pd.DataFrame(rows, columns=["diseased", "indirect_curve", "fit_curve on the healthy", "covered"])
-    print(table.groupby("diseased").mean().round(3))
+    columns = ["Ill share", "indirect_curve", "fit_curve, given only the healthy", "90% bands cover"]
+    return pd.DataFrame(rows, columns=columns).groupby("Ill share").mean()
 
 
-def unfamiliar(sets):
-    """The curve on a simulator that played no part in its design, beside intervals in 15 age groups."""
+def unfamiliar():
+    """Other healthy shapes and another law of illness, beside intervals in 15 age groups."""
     rows = []
-    for seed in range(sets // 12):
+    for seed in range(25):
         rng, case = np.random.default_rng(seed), draw_case(30_000 + 5 * seed, 30_000)
         sd = np.interp(case.age, case.grid, np.log(case.limits[:, 1] / case.limits[:, 0]) / 3.92)
         share = rng.uniform(0.1, 0.3) * (1 + rng.uniform(-0.5, 0.8) * np.exp(-case.age / 3))
@@ -136,50 +138,36 @@ def unfamiliar(sets):
         ours = curve.quantile(case.grid.clip(*curve.age_range), LIMITS)
         rows.append((case.noise, case.error(ours), case.error(joined)))
     table = pd.DataFrame(rows, columns=["healthy noise", "indirect_curve", "intervals, joined"])
-    print(table.groupby("healthy noise").mean().round(2))
+    return table.groupby("healthy noise").mean()
 
 
-def speed(sets):
-    def timed(name, job):
-        start = time.process_time()
-        result = job()
-        seconds = time.process_time() - start
-        tracemalloc.start()
-        job()
-        print(f"{name}: {seconds:.3f} s, {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
-        tracemalloc.stop()
-        return result
-
+def speed():
+    jobs = {}
     for n in (50_000, 10_000_000):
         values = routine_sample(n, rng=5).values
-        timed(f"interval, {n:,}", lambda values=values: indirect_interval(values))
-        timed("  with confidence intervals", lambda v=values: indirect_interval(v).confidence_intervals())
-    for n in (100_000, 1_000_000):
+        jobs[f"Interval and its confidence, {n:,} results"] = lambda v=values: indirect_interval(
+            v
+        ).confidence_intervals()
+    sample = routine_sample(50_000, rng=5)
+    jobs["Interval, anchored"] = partial(
+        indirect_interval, sample.values, healthy=sample.values[~sample.diseased][:120]
+    )
+    for n in (20_000, 100_000, 1_000_000):
         population = routine_population(n, steps=50, rng=5)
-        timed(f"curve, {n:,}", lambda p=population: indirect_curve(p.age, p.value))
+        jobs[f"Curve, {n:,} results"] = partial(indirect_curve, population.age, population.value)
     urea = hospital_records(60_000).urea.dropna().to_numpy()[:60_000]
-    unrounded = urea + np.random.default_rng(0).uniform(0, 0.01, len(urea))
-    for name, values in {"rounded": urea, "unrounded": unrounded}.items():
-        print(
-            "  means",
-            timed(f"gmm, 60,000 {name}", lambda v=values: gaussian_mixture(v)).means.round(3),
-            flush=True,
-        )
-        if not shutil.which("Rscript"):
-            print("Rscript is not on PATH: peers skipped")
-            continue
+    jobs["gmm, 60,000 results"] = partial(gaussian_mixture, urea)
+    rows = {name: (timed(job)[1], peak_megabytes(job)) for name, job in jobs.items()}
+    if has_r("mixtools"):
         with tempfile.NamedTemporaryFile() as file:
-            np.savetxt(file.name, values)
-            subprocess.run(["Rscript", Path(__file__).with_suffix(".R"), file.name], check=True)
+            np.savetxt(file.name, urea)
+            lines = subprocess.check_output(
+                ["Rscript", Path(__file__).with_suffix(".R"), file.name], text=True
+            )
+        for peer, seconds in re.findall(r"^(mixtools|refineR) ([\d.]+) s", lines, re.MULTILINE):
+            rows[f"{peer}, the same 60,000"] = float(seconds), np.nan
+    return pd.DataFrame(rows, ["Seconds", "Peak MB"]).T
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (peers, intervals, curves, unfamiliar, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", default=list(jobs))
-    parser.add_argument("--sets", type=int, default=300)
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore", PedrefWarning)
-    for name in arguments.jobs:
-        print(f"\n== {name}")
-        jobs[name](arguments.sets)
+    main(peers, intervals, curves, unfamiliar, speed)

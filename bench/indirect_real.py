@@ -1,25 +1,22 @@
 """Indirect limits on real well children, alone and with simulated illness added.
 
-Usage: python bench/indirect_real.py NHANES_FILE [intervals] [anchored] [curves]
+Usage: NHANES_FILE=path python bench/indirect_real.py [intervals] [anchored] [curves]
 
-The file can also be named by the variable NHANES_FILE; well_children.py says where CDC publishes it. Each
-analyte is fitted with shapes that were learnt without it. The truth is the well children's own 95% limits,
-and an error is a distance in their z-scores.
+well_children.py says where CDC publishes the file. Each interval is fitted with shapes that were learnt
+without its analyte. The truth is the well children's own 95% limits, and an error is a distance in their
+z-scores.
 """
 
-import os
-import sys
-import warnings
 from contextlib import suppress
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from healthy_shapes import evidence_of, learn
+from recording import main, named_path
 from well_children import BLOOD_COUNT, Series, all_series, well_children
 
-from pedref import InputError, PedrefWarning, direct_interval, fit_curve, indirect_curve, indirect_interval
+from pedref import InputError, direct_interval, fit_curve, indirect_curve, indirect_interval
 from pedref.simulate.routine import DISEASE_LAWS, with_illness
 
 TRUTH = np.array([-1.96, 1.96])
@@ -46,7 +43,9 @@ def marks(truth, fit):
     return {"error": misses.mean(), "covered": covered, "a limit out by 0.3": misses.max() > 0.3}
 
 
-def intervals(path):
+def intervals():
+    if not (path := named_path("NHANES_FILE")):
+        return None
     rng, rows = np.random.default_rng(2027), []
     for each in left_out_in_turn(path):
         for share in (0, ILL):
@@ -55,15 +54,19 @@ def intervals(path):
                 {"analyte": each.analyte, "ill": share, "verdict": fit.verdict.grade, **marks(each, fit)}
             )
     table = pd.DataFrame(rows)
-    print(table.pivot_table("error", "analyte", "ill").round(2))
-    for factor in ("ill", "verdict"):
-        print(
-            table.groupby(factor).mean(numeric_only=True).round(3).assign(fits=table[factor].value_counts())
-        )
-    print(f"{len(table)} fits: error {table.error.mean():.3f}; covered {table.covered.mean():.1%}")
+    groups = {"All": table, "Nobody added": table[table.ill == 0], f"{ILL:.0%} ill": table[table.ill > 0]}
+    groups |= {f"Graded {grade}": part for grade, part in table.groupby("verdict")}
+    means = {name: part.drop(columns="ill").mean(numeric_only=True) for name, part in groups.items()}
+    by_analyte = table.pivot_table("error", "analyte", "ill").set_axis(list(groups)[1:3], axis="columns")
+    return {
+        "intervals": pd.DataFrame(means).T.assign(fits=list(map(len, groups.values()))),
+        "analytes": by_analyte,
+    }
 
 
-def anchored(path):
+def anchored():
+    if not (path := named_path("NHANES_FILE")):
+        return None
     rng, rows = np.random.default_rng(2028), []
     for each in left_out_in_turn(path):
         study, well = np.split(rng.permutation(each.values), [120])
@@ -79,11 +82,13 @@ def anchored(path):
                     truth.zscore([*direct_interval(study[:n]).limits.values()]) - TRUTH
                 ).mean()
             rows.append({"well children": n, **marks(truth, fit), **more})
-    print(pd.DataFrame(rows).astype(float).groupby("well children").mean().round(3))
+    return pd.DataFrame(rows).astype(float).groupby("well children").mean()
 
 
-def curves(path):
+def curves():
     """The truth here is a direct curve of the well children. The shapes were learnt with these analytes."""
+    if not (path := named_path("NHANES_FILE")):
+        return None
     rng, rows, ages = np.random.default_rng(2029), [], np.linspace(2, 17, 31)
     children = well_children(path).query("1 <= RIDAGEYR < 19")
     for column, analyte in BLOOD_COUNT.items():
@@ -97,28 +102,18 @@ def curves(path):
                 added = (value[ill] * np.exp(sds * spread)).round(2 if analyte == "red cells" else 1)
                 added = added.round() if analyte == "platelets" else added
                 routine = np.r_[age[~well], age[ill]], np.r_[value[~well], added]
-                row = {"analyte": analyte, "ill": share}
+                row = {"analyte": analyte, "ill": f"({share:.0%} ill)"}
                 for name, healthy in {
                     "alone": None,
-                    "with a fortieth known well": (age[well], value[well]),
+                    "anchored": (age[well], value[well]),
                 }.items():
                     limits = indirect_curve(*routine, healthy=healthy).quantile(ages, [0.025, 0.975])
                     row[name] = np.abs(
                         direct.zscore(ages.repeat(2), limits.ravel()).reshape(-1, 2) - TRUTH
                     ).mean()
                 rows.append(row)
-    table = pd.DataFrame(rows)
-    print(table.pivot_table(index="analyte", columns="ill", margins=True).round(2))
+    return pd.DataFrame(rows).pivot_table(index="analyte", columns="ill")
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (intervals, anchored, curves)}
-    chosen = [each for each in sys.argv[1:] if each in jobs]
-    file = next((each for each in sys.argv[1:] if each not in jobs), os.environ.get("NHANES_FILE"))
-    if file is None:
-        print("No NHANES file was named: skipped. See bench/well_children.py.")
-        sys.exit()
-    warnings.simplefilter("ignore", PedrefWarning)
-    for name in chosen or jobs:
-        print(f"\n== {name}")
-        jobs[name](Path(file))
+    main(intervals, anchored, curves)

@@ -1,17 +1,17 @@
 """How often verdicts cry wolf, and how often they miss wrong limits.
 
-    python bench/verdicts.py [CALIPER.csv]
+    python bench/verdicts.py [studies] [verifications] [real]
 
-Every study is simulated, and goes through `pedref.study`. The optional file holds real children, with the
-columns analyte, sex, age_days and value. CALIPER's are in the GitHub repository SandraKla/AdRI.
+Every study is simulated, and goes through `pedref.study`. For `real`, CALIPER_FILE names a table of real
+children, with the columns analyte, sex, age_days and value. CALIPER's are in the GitHub repository
+SandraKla/AdRI.
 """
 
-import sys
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from recording import main, named_path
 
 import pedref
 from pedref.simulate.comparison import paired_results
@@ -134,7 +134,7 @@ def simulated(first_seed: int) -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
-def comparisons() -> None:
+def comparisons() -> dict[str, np.ndarray]:
     shares = {}
     for name, bend in {"straight": 0.0, "a tenth low at the top": 0.1}.items():
         grades = []
@@ -143,11 +143,11 @@ def comparisons() -> None:
             errors = {"cv_x": 0.03, "cv_y": 0.03} if seed % 2 else {"sd_x": 1.5, "sd_y": 1.5}
             x, y = paired_results(true, rng=seed, **errors)
             grades.append(pedref.compare_methods(x, y * (1 - bend * (true / 200) ** 2)).verdict.grade)
-        shares[name] = f"{np.mean(np.array(grades) != 'sound'):.0%}"
-    print("Simulated comparisons that are not sound:", shares)
+        shares[name] = np.array(grades) == "sound"
+    return shares
 
 
-def verifications() -> None:
+def verifications() -> pd.DataFrame:
     """Limits that are right, and one of five bands with a wrong upper limit."""
     many, edges, rows = (
         healthy_children(200_000, sex="F", age_range=(1, 16), rng=999),
@@ -155,42 +155,45 @@ def verifications() -> None:
         {},
     )
     limits = many.urea.groupby(np.digitize(many.age, edges)).quantile([0.025, 0.975]).unstack().to_numpy()
-    for name, factor in {"right": 1, "a fifth too low": 0.8, "twice too high": 2, "ten times": 10}.items():
+    for name, factor in {
+        "right": 1,
+        "a fifth too low": 0.8,
+        "twice too high": 2,
+        "ten times too high": 10,
+    }.items():
         table = pedref.curves.step_curve(edges, lower=limits[:, 0], upper=limits[:, 1] * [1, 1, factor, 1, 1])
         for n in (60, 240, 1200):
             samples = (healthy_children(n, sex="F", age_range=(1, 16), rng=seed) for seed in range(100))
             rows[name, n] = np.mean(
                 [pedref.verify(table, each.urea, ages=each.age).accepted for each in samples]
             )
-    print("Share of simulated verifications accepted, by the number of children:")
-    print(pd.Series(rows).unstack(sort=False).to_string())
+    table = 100 * pd.Series(rows).unstack(sort=False)
+    return table.add_suffix(" children").rename_axis("One band's upper limit")
 
 
-def real(path: str) -> None:
-    children = pd.read_csv(path).dropna(subset="value")
-    grades = []
-    for (analyte, sex), rows in children.groupby(["analyte", "sex"]):
-        verdict = pedref.study.curves(rows, value="value", age="age_days").verdict
-        grades.append(verdict.grade)
-        print(f"{analyte}, {sex}: {' '.join(verdict.summary())}")
-    print(f"Real series that are sound: {grades.count('sound')} of {len(grades)}")
+def real() -> pd.DataFrame | None:
+    if not (path := named_path("CALIPER_FILE")):
+        return None
+    series = pd.read_csv(path).dropna(subset="value").groupby(["analyte", "sex"])
+    grades = [pedref.study.curves(rows, value="value", age="age_days").verdict.grade for _, rows in series]
+    return pd.Series(grades, name="Verdict").value_counts().to_frame("Series")
 
 
-def main() -> None:
-    warnings.simplefilter("ignore", pedref.PedrefWarning)
-    found = simulated(first_seed=10_000)
-    print(found.drop(columns="n").groupby(["clean", "job", "study"], sort=False).sum().to_string())
-    clean, off = found[found.clean], found[found.off]
-    print(f"Clean studies that are not sound: {clean['not sound'].mean():.1%} of {len(clean)}")
-    print(
-        f"Studies with a limit off by {OFF} SD that are sound and unmarked there: {off.missed.mean():.1%} "
-        f"of {len(off)}"
-    )
-    comparisons()
-    verifications()
-    if sys.argv[1:]:
-        real(sys.argv[1])
+def studies() -> pd.DataFrame:
+    found, sound = simulated(first_seed=10_000), comparisons()
+    off = found[found.off]
+    kinds = off.groupby(["job", "study"]).missed
+    job, study = kinds.mean()[kinds.size() >= 20].idxmax()
+    wrong = {
+        "Clean, but not sound": found[found.clean]["not sound"],
+        f"With a limit off by {OFF} SD, but sound and unmarked at that age": off.missed,
+        f"The worst kind of those: {job}, {study}": kinds.get_group((job, study)),
+        "Straight comparisons, but not sound": ~sound["straight"],
+        "Comparisons that read a tenth low at the top, but sound": sound["a tenth low at the top"],
+    }
+    rows = [(name, len(each), 100 * each.mean()) for name, each in wrong.items()]
+    return pd.DataFrame(rows, columns=["Wrong grade", "Studies at risk", "Wrongly graded, %"])
 
 
 if __name__ == "__main__":
-    main()
+    main(studies, verifications, real)
