@@ -2,40 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from pedref.indirect.mixture import (
-    ABSENT,
-    GROUPS,
-    LIMIT,
-    LOG_S,
-    LOG_TAU,
-    LOG_WIDTH,
-    ODDS,
-    OFFSET,
-    POWER,
-    Likelihood,
-)
-from pedref.inputs import Floats
+from pedref.indirect.known_shapes import FIXED, FLAT, ZERO, Prior, Shape, is_real
+from pedref.indirect.mixture import ABSENT, GROUPS, LIMIT, LOG_WIDTH, ODDS, OFFSET, Likelihood, hidden_share
+from pedref.indirect.shape import BEND, HEAVY, LOG_S, LOPSIDED, POWER
+from pedref.inputs import Floats, Indices, Mask
 
-Prior = tuple[float, float]  # the mean and SD of a normal distribution
-FIXED = 1e-5
-
-_FLAT: Prior = (0, 100)
-_ZERO: Prior = (0, FIXED)
-_NORMAL_TAILS: Prior = (15, FIXED)
 _NONE: Prior = (ABSENT, FIXED)
-
-
-class _Shape(NamedTuple):
-    probability: float
-    log_s: Prior
-    power: Prior
-    bend: Prior = _ZERO
-    log_tau: Prior = _NORMAL_TAILS
+# These, and the probabilities below, were chosen for small error on real well children with simulated illness
+# added, and on simulated populations. The optimum is flat.
+_HIDDEN_PULL, _HIDDEN_COST, _ILL_COST = 20, 30, 12
 
 
 class _Law(NamedTuple):
@@ -45,49 +26,47 @@ class _Law(NamedTuple):
     far: tuple[Prior, Prior, Prior, Prior]  # ODDS, then the same three
 
 
-# Tightly regulated analytes tend to be normal, and widely spread ones log-normal.
-SHAPES = {
-    "log-normal": _Shape(0.35, (-1.1, 0.9), _ZERO),
-    "normal": _Shape(0.2, (-2.8, 0.9), (1, FIXED)),
-    "Box-Cox": _Shape(0.2, (-1.7, 0.8), (0.4, 0.3)),
-    "shifted": _Shape(0.15, (-2.1, 0.9), _ZERO, bend=(0.1, 0.18)),
-    "heavy-tailed": _Shape(0.1, (-1.8, 1.1), (0.5, 0.9), log_tau=(3.2, 0.5)),
-}
-# Where results can be negative, the distance from zero says nothing about the shape.
-SIGNED_SHAPES = {
-    "normal": _Shape(0.5, _FLAT, (1, FIXED)),
-    "shifted": _Shape(0.4, _FLAT, _ZERO, bend=(0.1, 0.4)),
-    "heavy-tailed": _Shape(0.1, _FLAT, (1, FIXED), log_tau=(3.4, 0.5)),
-}
 # A cluster lies mostly beyond the limit. Graded illness moves each child outward from a healthy result.
 # The far group takes up severe illness, so that it cannot bend the near group, which overlaps the healthy.
 LAWS = {
-    "cluster": _Law(0.35, (1, LIMIT), ((1, 0.55), (0.15, 0.6), (-3, FIXED)), (_NONE, _ZERO, _ZERO, _ZERO)),
+    "cluster": _Law(0.28, (1, LIMIT), ((1, 0.55), (0.15, 0.6), (-3, FIXED)), (_NONE, ZERO, ZERO, ZERO)),
     "skewed cluster": _Law(
-        0.15, (np.nan, LIMIT), ((0.8, 0.55), (0.2, 0.4), (-1, 1)), ((-4, 1.5), (2, 1), (0.3, 0.4), (0, 0.7))
+        0.06, (np.nan, LIMIT), ((0.8, 0.55), (0.2, 0.4), (-1, 1)), ((-4, 1.5), (2, 1), (0.3, 0.4), (0, 0.7))
     ),
     "graded": _Law(
-        0.3, (np.nan, 0), ((0.8, 0.5), (0.2, 0.17), (0.75, 0.65)), ((-5, 1.5), (3, 1), (0.4, 0.4), (1, 0.7))
+        0.24, (np.nan, 0), ((0.8, 0.5), (0.2, 0.17), (0.75, 0.65)), ((-5, 1.5), (3, 1), (0.4, 0.4), (1, 0.7))
     ),
     "multiplied": _Law(
-        0.2, (0, 0), ((0.8, 0.5), (0.3, 0.3), (1, 0.7)), ((-5, 1.5), (3, 1), (0.6, 0.5), (1, 0.7))
+        0.42, (0, 0), ((0.8, 0.5), (0.3, 0.3), (1, 0.7)), ((-5, 1.5), (3, 1), (0.6, 0.5), (1, 0.7))
     ),
 }
 
 # The prior probability, and the log odds of the low and the high group.
 SIDES: dict[str, tuple[float, Prior, Prior]] = {
-    "both": (0.6, (-2.7, 1.2), (-1.9, 1.1)),
-    "high": (0.2, _NONE, (-1.6, 1.1)),
-    "low": (0.05, (-1.9, 1.1), _NONE),
-    "neither": (0.15, _NONE, _NONE),
+    "both": (0.52, (-2.7, 1.2), (-1.9, 1.1)),
+    "high": (0.18, _NONE, (-1.6, 1.1)),
+    "low": (0.02, (-1.9, 1.1), _NONE),
+    "neither": (0.28, _NONE, _NONE),
 }
+EXPECTED_SIDES = ("both", "high", "low")
+_UNEXPECTED = 1e-3  # the odds on illness where the user expects none
+# Textbook shapes guard against taking illness for a long tail. A direct study does that too, so with one the
+# odds on the real shapes are this many times higher.
+_ANCHORED_REAL = 6
 _STRAYS: list[Prior] = [(-8, 1.5), (-9, 2.5), (-8, 2)]
+# A direct study is of the same children and analyser, or it is not: the probability, its shift and its
+# spread.
+_STUDIES: dict[bool, tuple[float, Prior, Prior]] = {
+    True: (0.95, ZERO, ZERO),
+    False: (0.05, (0, 1), (0, 0.25)),
+}
 
 
 class Name(NamedTuple):
     shape: str
     illness: str
     side: str
+    study_agrees: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,45 +79,64 @@ class Candidates:
     means: Floats
     sds: Floats
 
+    @cached_property
+    def real(self) -> Mask:
+        return np.array([is_real(name.shape) for name in self.names])
+
+    def beliefs(self, rows: Floats, models: Indices) -> Likelihood:
+        """Minus the log prior of what ties parameters together.
+
+        A real shape's tail and the illness hidden within its limits can stand in for each other, so the fit
+        is pulled towards the tail. If a textbook shape is right, there is no such doubt.
+        """
+        hidden, slopes = hidden_share(rows, self.laws[models])
+        pull = _HIDDEN_PULL * self.real[models]
+        curvature = slopes[:, None] * (slopes * (pull / hidden / 2)[:, None])[..., None]
+        return _strained(rows, self.laws[models]).plus(
+            Likelihood(pull * hidden, -pull[:, None] * slopes, curvature)
+        )
+
+    def doubts(self, rows: Floats, models: Indices) -> Floats:
+        """The log evidence that each fitted model loses for illness that healthy tails could explain."""
+        odds, hidden = np.exp(rows[:, GROUPS + ODDS]).sum(axis=1), hidden_share(rows, self.laws[models])[0]
+        return _HIDDEN_COST * hidden + _ILL_COST * self.real[models] * odds / (1 + odds)
+
     def only(self, names: list[Name]) -> "Candidates":
         rows = [self.names.index(name) for name in names]
         return Candidates(names, self.probabilities[rows], self.laws[rows], self.means[rows], self.sds[rows])
 
 
-def curve_shapes(spread: float) -> dict[str, _Shape]:
-    """A Curve has no BEND, so a power that gives the same skewness at this spread stands in for it."""
-    shifted, heavy = SHAPES["shifted"], SHAPES["heavy-tailed"]
-    power = (0.2 + 0.6 * np.exp(-spread / 0.15), np.hypot(0.3, 0.12 / spread))
-    return SHAPES | {
-        "shifted": shifted._replace(
-            power=(-shifted.bend[0] / spread, 1.3 * shifted.bend[1] / spread), bend=_ZERO
-        ),
-        "heavy-tailed": heavy._replace(probability=0.15, power=power),
-    }
+def candidates(shapes: Mapping[str, Shape], *, expected: str = "both", study: bool = False) -> Candidates:
+    """Every healthy shape, with every law of illness on one side, both or neither.
 
-
-def candidates(shapes: Mapping[str, _Shape] = SHAPES) -> Candidates:
-    """Every healthy shape, with every law of illness on one side, both or neither."""
-    illnesses = [*product(LAWS, ("both", "high", "low")), ("none", "neither")]
+    `expected` is the side on which illness should lie, and `study` says whether there is a direct study.
+    """
+    illnesses = [*product(LAWS, EXPECTED_SIDES), ("none", "neither")]
     names, probabilities, laws, priors = [], [], [], []
-    for shape, (illness, side) in product(shapes, illnesses):
+    for shape, (illness, side), agrees in product(shapes, illnesses, _STUDIES if study else [True]):
         law = LAWS.get(illness, LAWS["cluster"]._replace(probability=1))
         side_probability, low, high = SIDES[side]
+        if expected != "both" and side != "neither":
+            side_probability = 1 - SIDES["neither"][0] if side == expected else _UNEXPECTED * side_probability
+        study_probability, *study_priors = _STUDIES[agrees]
+        study_probability *= _ANCHORED_REAL if study and is_real(shape) else 1
         (far_mean, far_sd), *far = law.far
         far_low = _NONE if _NONE in (low, law.far[0]) else (far_mean - 1, far_sd)
         far_high = _NONE if high == _NONE else law.far[0]
         groups = [low, *law.near, high, *law.near, far_low, *far, far_high, *far]
-        names.append(Name(shape, illness, side))
-        probabilities.append(shapes[shape].probability * law.probability * side_probability)
+        names.append(Name(shape, illness, side, agrees))
+        probabilities.append(
+            shapes[shape].probability * law.probability * side_probability * study_probability
+        )
         laws.append(law.scale)
-        priors.append([_FLAT, *shapes[shape][1:], *_STRAYS, *groups])
+        priors.append([FLAT, *shapes[shape].priors, *study_priors, *_STRAYS, *groups])
     means, sds = np.array(priors).transpose(2, 0, 1)
     return Candidates(names, np.array(probabilities), np.array(laws), means, sds)
 
 
-def implausibility(rows: Floats, laws: Floats) -> Likelihood:
+def _strained(rows: Floats, laws: Floats) -> Likelihood:
     """Minus the log prior of beliefs that tie parameters together, each zero until it is strained."""
-    strains, slopes = np.zeros((len(rows), 9)), np.zeros((len(rows), 9, rows.shape[1]))
+    strains, slopes = np.zeros((len(rows), 11)), np.zeros((len(rows), 11, rows.shape[1]))
     # The healthy are over 40% of results.
     odds = np.exp(rows[:, GROUPS + ODDS])
     strains[:, 0] = 4 * (np.log(odds.sum(axis=1)) - 0.3)
@@ -147,9 +145,14 @@ def implausibility(rows: Floats, laws: Floats) -> Likelihood:
     power, spread = rows[:, POWER], np.exp(rows[:, LOG_S])
     strains[:, 1] = 10 * (power * spread - 0.22)
     slopes[:, 1, POWER], slopes[:, 1, LOG_S] = 10 * spread, 10 * power * spread
-    # Their tails are no heavier than Student's t on 10 degrees of freedom; any heavier would be illness.
-    strains[:, 8], slopes[:, 8, LOG_TAU] = 10 * (np.log(10) - rows[:, LOG_TAU]), -10
+    # Nor do they lean further to the left than the sizes of real children's red cells.
+    strains[:, 10] = 100 * (-0.09 - spread - rows[:, BEND])
+    slopes[:, 10, BEND], slopes[:, 10, LOG_S] = -100, -100 * spread
     for side, first in enumerate(GROUPS[:2]):
+        # Neither tail is heavier than in any real series; any heavier would be illness.
+        sign, heaviest = 2 * side - 1, (1 / 3, 0.22)[side]
+        strains[:, 8 + side] = 200 * (rows[:, HEAVY] + sign * rows[:, LOPSIDED] - heaviest)
+        slopes[:, 8 + side, HEAVY], slopes[:, 8 + side, LOPSIDED] = 200, 200 * sign
         # They outnumber each ill group.
         strains[:, 2 + side], slopes[:, 2 + side, first + ODDS] = 4 * (rows[:, first + ODDS] + 0.1), 4
         # Graded illness adds to the healthy scatter, and the more so the further it moves a child.
