@@ -3,11 +3,7 @@
 python bench/birth_and_puberty.py [puberty] [peer] [ordinary] [large] [newborns] [groups]
 """
 
-import shutil
-import sys
-import time
-import tracemalloc
-import warnings
+from functools import partial
 
 import centile_cases
 import newborn_cases
@@ -15,8 +11,9 @@ import numpy as np
 import pandas as pd
 import timing_cases
 from curves import FRESH, LIMITS, gamlss_limits
+from recording import has_r, main, peak_megabytes, timed
 
-from pedref import Curve, PedrefWarning, compare_groups, fit_curve
+from pedref import Curve, compare_groups, fit_curve
 from pedref.inputs import DAYS_PER_YEAR
 from pedref.simulate import TrueCentiles, bilirubin_children
 
@@ -24,9 +21,8 @@ from pedref.simulate import TrueCentiles, bilirubin_children
 WITHOUT_TIMING = {"smoother": "auto"}
 
 
-def timed(age: np.ndarray, value: np.ndarray, **options) -> tuple[Curve, float]:
-    start = time.process_time()
-    return fit_curve(age, value, **options), time.process_time() - start
+def timed_fit(age: np.ndarray, value: np.ndarray, **options) -> tuple[Curve, float]:
+    return timed(lambda: fit_curve(age, value, **options))
 
 
 def puberty() -> pd.DataFrame:
@@ -37,9 +33,8 @@ def puberty() -> pd.DataFrame:
             for name, options in {
                 "Box-Cox": WITHOUT_TIMING,
                 "auto": {},
-                "timing": {"method": "timing"},
             }.items():
-                curve, seconds = timed(case.age, case.value, **options)
+                curve, seconds = timed_fit(case.age, case.value, **options)
                 ages = case.grid.clip(*curve.age_range)
                 misses = case.misses(curve.quantile(ages, LIMITS))
                 low, high = (
@@ -62,15 +57,15 @@ def puberty() -> pd.DataFrame:
     return pd.DataFrame(rows).groupby(["n", "method"]).mean()
 
 
-def peer() -> pd.DataFrame:
+def peer() -> pd.DataFrame | None:
     """Beside gamlss's BCT with P-splines on three parameters: ten samples of each size."""
-    if not shutil.which("Rscript"):
-        return pd.DataFrame({"skipped": ["Rscript is not on the PATH"]})
+    if not has_r("gamlss"):
+        return None
     rows = []
     for n in (800, 3000):
         for case in (timing_cases.draw_case(FRESH + seed, n) for seed in range(10)):
             theirs, limits = gamlss_limits(case.age, case.value, case.grid, "bct")
-            curve, ours = timed(case.age, case.value)
+            curve, ours = timed_fit(case.age, case.value)
             if np.isfinite(limits).all():
                 for name, seconds, misses in (
                     ("gamlss", theirs, case.misses(limits)),
@@ -89,7 +84,7 @@ def ordinary() -> pd.DataFrame:
     for n in (150, 600, 5000):
         for case in (centile_cases.draw_case(FRESH + seed, n) for seed in range(120)):
             for name, options in {"Box-Cox": WITHOUT_TIMING, "auto": {}}.items():
-                curve, seconds = timed(case.age, case.value, **options)
+                curve, seconds = timed_fit(case.age, case.value, **options)
                 error = case.error(curve.quantile(case.grid.clip(*curve.age_range), LIMITS))
                 rows.append((case.noise == "timing", n, name, seconds, error, curve.method == "timing"))
     columns = ["children have delays", "n", "method", "seconds", "error", "timing chosen"]
@@ -101,11 +96,8 @@ def large() -> pd.DataFrame:
     rows = []
     for n in (3000, 30_000, 300_000, 3_000_000):
         case = timing_cases.draw_case(FRESH + 2, n)
-        curve, seconds = timed(case.age, case.value)
-        tracemalloc.start()
-        fit_curve(case.age, case.value)
-        megabytes = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
+        curve, seconds = timed_fit(case.age, case.value)
+        megabytes = peak_megabytes(partial(fit_curve, case.age, case.value))
         rows.append(
             (n, curve.method, seconds, megabytes, case.misses(curve.quantile(case.grid, LIMITS)).mean())
         )
@@ -175,7 +167,4 @@ def groups() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", PedrefWarning)
-    jobs = {job.__name__: job for job in (puberty, peer, ordinary, large, newborns, groups)}
-    for name in sys.argv[1:] or jobs:
-        print(f"\n{jobs[name].__doc__}\n{jobs[name]().round(3).to_string()}", flush=True)
+    main(puberty, peer, ordinary, large, newborns, groups)

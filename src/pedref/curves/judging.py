@@ -1,6 +1,7 @@
 """The verdict on a fitted curve."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
@@ -23,9 +24,10 @@ _UNCERTAIN, _LOOSE = 0.375, 0.65
 _OUTER_SHARE, _OUTER_WIDENING = 0.03, 1.3
 _NEWBORN, _CALM = 0.04, 0.25  # years; and the SDs by which a limit that is carried back to birth may move
 _HEAVY_TAU = 5.5  # simulated routine results with 5% ill give about 5
+AnyCurve = TypeVar("AnyCurve", bound=Curve)
 
 
-def from_the_youngest(curve: Curve, sample: Measurements) -> Curve:
+def from_the_youngest(curve: AnyCurve, sample: Measurements) -> AnyCurve:
     """The curve without any days before its youngest baby, unless it is calm there or they were asked for."""
     first, last = curve.age_range
     if sample.stated_range or sample.completed or not curve.axis.is_age:

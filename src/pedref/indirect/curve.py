@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, softmax, xlogy
 
 from pedref.curves.distribution_curve import DistributionCurve
-from pedref.curves.judging import support
+from pedref.curves.judging import from_the_youngest, support
 from pedref.curves.sample import age_range_of, checked, curve_fields
 from pedref.errors import InputError
 from pedref.indirect.age_model import AgeFit, fit_by_age, healthy_smoother, refined
@@ -131,7 +131,7 @@ def indirect_curve_of(
     curve = replace(
         curve, analyte=analyte, sex=sex, **curve_fields(sample, share, *anchor_notes(study), *heaps)
     )
-    some = checks.thinned(sample)
+    curve, some = from_the_youngest(curve, sample), checks.thinned(sample)
     found = [
         *_sides(curve, some, sizes @ shares[:, 1:3].sum(axis=2) / sizes.sum(), illness),
         *study_findings([fit.name for fit in fits], weights, np.array([fit.rows[0] for fit in fits])),
