@@ -15,7 +15,7 @@ from pedref.inputs import Floats, Indices, Mask
 
 _NONE: Prior = (ABSENT, FIXED)
 # These, and the probabilities below, were chosen for small error on real well children with simulated illness
-# added, and on simulated populations. The optimum is flat.
+# added, and on simulated populations. Higher costs suit the first, and lower ones the second.
 _HIDDEN_PULL, _HIDDEN_COST, _ILL_COST = 20, 30, 12
 
 
@@ -54,8 +54,7 @@ _UNEXPECTED = 1e-3  # the odds on illness where the user expects none
 # odds on the real shapes are this many times higher.
 _ANCHORED_REAL = 6
 _STRAYS: list[Prior] = [(-8, 1.5), (-9, 2.5), (-8, 2)]
-# A direct study is of the same children and analyser, or it is not: the probability, its shift and its
-# spread.
+# Whether a direct study agrees with the routine results: the probability, its shift and its spread.
 _STUDIES: dict[bool, tuple[float, Prior, Prior]] = {
     True: (0.95, ZERO, ZERO),
     False: (0.05, (0, 1), (0, 0.25)),
