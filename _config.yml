@@ -12,7 +12,7 @@ execute:
   stderr_output: error
 
 bibtex_bibfiles:
-  - book/references.bib
+  - src/pedref/report/references.bib
 
 parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath, amsmath]

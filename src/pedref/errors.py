@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Self
 
 # From an option's name and value to the words that a user would type. A value of None names it alone.
 Spelling = Callable[[str, object], str]
@@ -14,6 +15,37 @@ class InputError(ValueError):
 
 class PedrefWarning(UserWarning):
     """A result was produced, but should not be used before reading the message."""
+
+
+class Quoting(str):
+    """A note or warning that quotes cells or single results. `shared` says the same without them."""
+
+    shared: str
+
+    def __new__(cls, text: str, shared: str) -> Self:
+        note = super().__new__(cls, text)
+        note.shared = shared
+        return note
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return Quoting, ("".join(self), self.shared)
+
+
+def shareable(note: str) -> str:
+    """A note as it may stand in a file that is shared."""
+    return note.shared if isinstance(note, Quoting) else note
+
+
+def prefixed(opening: str, note: str) -> Quoting:
+    """A longer note, which keeps its form for sharing.
+
+    Examples
+    --------
+    >>> note = prefixed("Girls: ", Quoting("Left out: 912.", "Left out: 1 result."))
+    >>> note, shareable(note)
+    ('Girls: Left out: 912.', 'Girls: Left out: 1 result.')
+    """
+    return Quoting(opening + note, opening + shareable(note))
 
 
 def _as_argument(name: str, value: object) -> str:

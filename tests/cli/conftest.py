@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from pedref.cli import main
+from pedref.report.figures import Drawing
 
 EXAMPLES = Path(__file__).parents[2] / "data" / "examples"
 
@@ -42,5 +43,8 @@ def creatinine(pedref, tmp_path_factory):
 @pytest.fixture
 def no_charts(monkeypatch):
     """For tests of the files around the charts, which are slow to draw."""
-    monkeypatch.setattr("pedref.report.charts.as_png", lambda chart: b"")
-    monkeypatch.setattr("pedref.report.documents.as_png", lambda chart: b"")
+    monkeypatch.setattr("pedref.report.figures.as_png", lambda chart: b"")
+    monkeypatch.setattr(
+        "pedref.report.documents.as_drawing",
+        lambda number, chart: Drawing(number, chart.file(number), chart.caption, b"", 8, 4, False),
+    )

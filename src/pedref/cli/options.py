@@ -161,7 +161,9 @@ _OUTPUT = {
     "input": _option(
         "an input that has moved since the run; may be repeated", "FILE", action="append", default=[]
     ),
-    "out": _option("write the tables, report, methods appendix and record to this folder", "DIR"),
+    "laboratory": _option("the laboratory's name, for the report", "NAME"),
+    "analyser": _option("the analyser's name, for the report", "NAME"),
+    "out": _option("write the tables, report, figures, methods appendix and record to this folder", "DIR"),
     "overwrite": _option("let --out replace an earlier run", action="store_true"),
     "format": _option(
         "of the printed table; by default text on a terminal, and otherwise csv", choices=("text", "csv")
@@ -207,13 +209,13 @@ COMMANDS = {
     "compare": (
         "the bias between two methods",
         ("file",),
-        f"{_PAIRS} levels allowable allowable-percent",
+        f"{_PAIRS} levels allowable allowable-percent analyte",
         _REGRESSIONS,
     ),
     "transfer": (
         "carry limits to a new method's scale",
         ("curve", "pairs"),
-        f"{_PAIRS} age-range coverage level tolerance decimals new-unit test",
+        f"{_PAIRS} age-range coverage level tolerance decimals new-unit test analyte",
         _REGRESSIONS,
     ),
     "verify": (
@@ -258,6 +260,7 @@ def build_parser() -> argparse.ArgumentParser:
         for argument in arguments:
             command.add_argument(argument, metavar=argument.upper(), help=_ARGUMENTS[argument])
         taken = [*options.split(), "out", "overwrite", "format"]
+        taken += ["laboratory", "analyser"] if name != "rerun" else []
         taken += ["along", "along-unit"] if name in _ALONG else []
         for title, group in _GROUPS.items():
             section = command.add_argument_group(title)

@@ -15,7 +15,7 @@ from pedref.comparison.pairs import Pairs, as_size
 from pedref.comparison.passing_bablok import PassingBablok
 from pedref.comparison.scatter import Scatter, describe_scatter
 from pedref.comparison.uncertainty import Bootstrap, Regression, Symmetric, Uncertainty, jackknife
-from pedref.errors import InputError, PedrefWarning
+from pedref.errors import InputError, PedrefWarning, Quoting
 from pedref.inputs import Floats, Indices, as_complete_floats, as_probability
 from pedref.limits import Finding, Verdict
 from pedref.limits.verdict import convergence
@@ -167,12 +167,10 @@ class Comparison(Result):
         at = as_complete_floats("levels", levels)
         if self._outside(at).any():
             low, high = self.compared_range
-            warnings.warn(
-                f"The decision level {at[self._outside(at)][0]:g} is outside the compared range {low:g} to "
-                f"{high:g}; its bias assumes that the line goes on where nothing was measured.",
-                PedrefWarning,
-                stacklevel=2,
-            )
+            where = f"The decision level {at[self._outside(at)][0]:g} is outside the compared range"
+            so = "its bias assumes that the line goes on where nothing was measured."
+            message = Quoting(f"{where} {low:g} to {high:g}; {so}", f"{where}; {so}")
+            warnings.warn(message, PedrefWarning, stacklevel=2)
         return self._bias_table(at, level)
 
     def acceptance(
@@ -222,13 +220,18 @@ class Comparison(Result):
         ]
 
     @property
-    def shared_line(self) -> str:
-        """The line in words. Its range is rounded outward, since each end is one sample's result."""
+    def shared_range(self) -> tuple[float, float]:
+        """The compared range rounded outward, since each end is one sample's result."""
         low, high = self.compared_range
         sizes = np.minimum(np.abs([low or high, high or low]), high - low)
         steps = 10 ** np.floor(np.log10(sizes)) / 2
         first, last = steps * [np.ceil(low / steps[0] - 1e-9) - 1, np.floor(high / steps[1] + 1e-9) + 1]
-        span = " to ".join(map(format_number, (max(first, 0) if low >= 0 else first, last)))
+        return float(max(first, 0) if low >= 0 else first), float(last)
+
+    @property
+    def shared_line(self) -> str:
+        """The line in words, with its `shared_range`."""
+        span = " to ".join(map(format_number, self.shared_range))
         return f"{Equation(intercept=self.intercept, slope=self.slope)}, for x within {span}"
 
     def describe(self, *, shared: bool = True) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import product
 
 import pandas as pd
 
-from pedref.errors import InputError, PedrefWarning, option
+from pedref.errors import InputError, PedrefWarning, Quoting, option
 from pedref.files.headings import HEADINGS
 from pedref.files.sexes import holds_sexes, sex_named_in
 from pedref.files.table import Table, without_unit
@@ -44,7 +44,8 @@ def one_test(table: Table, test: str | None, likely: Sequence[str]) -> Table:
         raise InputError(f"{table.name} has no limits for {option('test', test)}.")
     if tests and names and not may_be_one_test(tests[0].iloc[0], names[0]):
         message = f"The results are called {quoted(names[0])}, and the limits {quoted(tests[0].iloc[0])}."
-        warnings.warn(message, PedrefWarning, stacklevel=2)
+        shared = f"The results are not called {quoted(tests[0].iloc[0])}, as the limits are."
+        warnings.warn(Quoting(message, shared), PedrefWarning, stacklevel=2)
     return table
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from pedref.errors import InputError, option
+from pedref.errors import InputError, Quoting, option
 from pedref.files.axes import read_axis
 from pedref.files.dates import read_dates
 from pedref.files.numbers import EMPTY, TEXT, UNCOMPUTED
@@ -118,7 +118,9 @@ def read_column(source: Source, role: str, name: str | None = None) -> pd.DataFr
     for problem in numbers.problem.categories[1:]:
         found = cells[numbers.problem == problem]
         if len(found) and problem != EMPTY:
-            source.notes.append(f"Not results, in {quoted(heading)}: {counted(found, 5)}.")
+            opening = f"Not results, in {quoted(heading)}:"
+            shared = f"{opening} {problem} in {len(found):,} of its cells."
+            source.notes.append(Quoting(f"{opening} {counted(found, 5)}.", shared))
         if problem == TEXT and len(found) and (found == UNCOMPUTED).any():
             raise InputError(
                 f"{quoted(heading)} has formulas whose values were never saved, as in row "

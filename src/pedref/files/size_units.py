@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pedref.errors import InputError, option
+from pedref.errors import InputError, Quoting, option
 from pedref.files import companions
 from pedref.files.numbers import EMPTY, TEXT
 from pedref.files.sizes import DOUBTFUL, FACTORS, MINOR, size_named, size_unit, units_in_heading, worded_size
@@ -58,7 +58,9 @@ def column_in_metric(
     worded = numbers.problem == TEXT
     values[worded] = map_cells(cells[worded], partial(worded_size, measure), float)
     if len(unread := cells[np.isnan(values) & (numbers.problem != EMPTY)]):
-        source.notes.append(f"Taken as missing, in {quoted(heading)}: {counted(unread, 5)}.")
+        opening = f"Taken as missing, in {quoted(heading)}:"
+        shared = f"{opening} {len(unread):,} of its cells."
+        source.notes.append(Quoting(f"{opening} {counted(unread, 5)}.", shared))
     return values
 
 

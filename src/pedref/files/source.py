@@ -73,8 +73,8 @@ class Source:
     """A file, less the rows that `where` does not pick. Its methods read the rows that are still in use.
 
     `columns` holds the heading read for each role. `picked` has those in `where`: True if wanted values were
-    named. `steps` says what was done, and can be shared; those in `said` are printed too. `notes` may quote
-    cells, and cannot be shared.
+    named. `steps` says what was done, and can be shared; those in `said` are printed too. One of the `notes`
+    that quotes cells must be a `Quoting`, since reports show them all.
     """
 
     def __init__(self, path: Data | Table, reading: Reading, expect: Collection[str] = ()) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from pedref.errors import InputError, option
+from pedref.errors import InputError, Quoting, option
 from pedref.inputs import (
     Floats,
     Seed,
@@ -152,9 +152,7 @@ def direct_interval_of(
         converged=estimate.converged,
         verdict=_judge(estimate, sample, probabilities),
         notes=(*estimate.notes, *sample.notes),
-        private_notes=(f"Kept, but outlying by the Dixon-Reed rule: {_listed(extreme)}.",)
-        if len(extreme)
-        else (),
+        private_notes=(_describe_extremes(extreme),) if len(extreme) else (),
         uncertainty=estimate.uncertainty,
     )
 
@@ -286,6 +284,11 @@ def _plausible(estimate: _Estimate, sample: Measurements) -> bool:
     """Finite limits, and none at zero or below if every result is above it."""
     lowest = min(estimate.limits)
     return bool(np.isfinite(estimate.limits).all() and (lowest > 0 or sample.value.min() <= 0))
+
+
+def _describe_extremes(extreme: Floats) -> Quoting:
+    opening = "Kept, but outlying by the Dixon-Reed rule:"
+    return Quoting(f"{opening} {_listed(extreme)}.", f"{opening} {len(extreme):,} of the results.")
 
 
 def _listed(values: Floats) -> str:

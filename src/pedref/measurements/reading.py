@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri_exp
 
-from pedref.errors import InputError, PedrefWarning
+from pedref.errors import InputError, PedrefWarning, Quoting
 from pedref.inputs import (
     Floats,
     Indices,
@@ -246,7 +246,8 @@ class Measurements:
                 f"Left out {len(rows):,} of {len(self) + len(rows):,} results as codes or implausible: {some}"
                 f"{' and others' if len(rows) > 5 else ''}. Check them."
             )
-            warnings.warn(message, PedrefWarning, stacklevel=3)
+            shared = f"Left out {len(rows):,} results as codes or implausible."
+            warnings.warn(Quoting(message, shared), PedrefWarning, stacklevel=3)
 
     def _tally(self, rows: Mask | slice) -> Tally:
         return Tally.of(self.value[rows], None if self.weight_kind is None else self.weight[rows])

@@ -181,7 +181,8 @@ def _draw_children(ax: Axes, ages: Floats, values: Floats, centiles: Floats, bin
     columns = scale.inverted().transform(np.linspace(first, last, cells))
     counts = np.histogram2d(values, ages, [rows, columns])[0]
     shades = LinearSegmentedColormap.from_list("children", ["#E4E4E4", "#777777"])
-    ax.pcolormesh(columns, rows, np.ma.masked_less(counts, SMALLEST_CELL), cmap=shades, rasterized=True)
+    # Unlike a mesh, this leaves the hidden cells out of a vector file altogether.
+    ax.pcolor(columns, rows, np.ma.masked_less(counts, SMALLEST_CELL), cmap=shades, edgecolors="face", lw=0.3)
 
 
 def _label_ends(ax: Axes, age: float, heights: Floats, probabilities: Floats) -> None:

@@ -121,7 +121,7 @@ def plot_q_statistics(result: QStatistics, *, ax: Axes | None = None) -> Axes:
         deviate = deviates.iloc[row, column]
         colour = "white" if abs(deviate) > 3.2 else INK
         ax.text(column, row, f"{deviate:.0f}", ha="center", va="center", color=colour, size=8)
-    starts = [_start(label, result.axis) for label in deviates.columns]
+    starts = [group_start(label, result.axis) for label in deviates.columns]
     ax.set_xticks(range(len(starts)), starts, rotation=90, size=8)
     ax.set_yticks(range(len(deviates)), deviates.index)
     ax.set_xlabel(
@@ -134,7 +134,7 @@ def plot_q_statistics(result: QStatistics, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _start(label: str, axis: Axis) -> str:
+def group_start(label: str, axis: Axis) -> str:
     """The first number of a span, with its unit if that is not the axis's."""
     days = label.endswith("days") or " day" in label.partition(" to ")[0]
     return label.split()[0] + (" d" if days and axis.is_age else "")

@@ -8,5 +8,8 @@ from pedref.lazy import on_demand
 if TYPE_CHECKING:
     from pedref.report import charts as charts
     from pedref.report import documents as documents
+    from pedref.report import figures as figures
+    from pedref.report import pair_charts as pair_charts
+    from pedref.report import stated_charts as stated_charts
 else:
     __getattr__ = on_demand(__name__, {})

@@ -1,18 +1,16 @@
 """The charts of the reports. Those that can be shared show counts or fitted lines, and never one child."""
 
-import io
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from pedref.curves import Curve, TimingCurve
+from pedref.curves.diagnostics import QStatistics
 from pedref.files.sexes import NAMES
 from pedref.files.tabulated import PartialSteps
 from pedref.inputs import Floats
@@ -21,23 +19,12 @@ from pedref.limits import limit_probabilities
 from pedref.limits.reportable import HIGH, LOW
 from pedref.plots.age_axis import needs_room, set_age_axis
 from pedref.plots.curves import SMALLEST_CELL, drawing_ages, plot_centile_chart, plot_courses, value_label
+from pedref.plots.diagnostics import group_start
 from pedref.plots.indirect import plot_indirect_fit
 from pedref.plots.intervals import plot_steps
-from pedref.plots.style import BLUE, COLOURS, DASHES, GREY, INK, VERMILION, plain, use_style
-from pedref.report.content import Chart
+from pedref.plots.style import BLUE, COLOURS, DASHES, GREY, INK, MARKERS, VERMILION, plain
 
 _WIDE_RANGE = 15  # an upper limit that changes by more than this factor is drawn on a logarithmic axis
-
-
-def as_png(chart: Chart) -> bytes:
-    image = io.BytesIO()
-    with mpl.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the captions carry the same names
-        use_style()
-        figure = Figure(figsize=(8, chart.height))
-        chart.draw(figure)
-        figure.savefig(image, dpi=110)
-    return image.getvalue()
 
 
 def centiles(
@@ -50,7 +37,7 @@ def centiles(
     binned: bool = True,
 ) -> None:
     scales = _scales(curves, coverage)
-    for ax, (sex, curve) in zip(_panels(figure, curves), curves.items(), strict=True):
+    for ax, (sex, curve) in zip(panels(figure, curves), curves.items(), strict=True):
         rows = children.get(sex)
         lower, upper = limit_probabilities(coverage, "both")
         plot_centile_chart(
@@ -75,7 +62,7 @@ def steps(
     coverage: float,
 ) -> None:
     scales = _scales(curves, coverage)
-    for ax, (sex, curve) in zip(_panels(figure, curves), curves.items(), strict=True):
+    for ax, (sex, curve) in zip(panels(figure, curves), curves.items(), strict=True):
         plot_centile_chart(curve, probabilities=limit_probabilities(coverage, "both"), ax=ax, **scales)
         label = ax.get_xlabel()
         plot_steps(bands[sex], label="New steps", color=INK, linewidth=1, ax=ax)
@@ -146,10 +133,23 @@ def flag_rates(figure: Figure, rates: Mapping[str, pd.DataFrame]) -> None:
     grid[0, 0].legend(fontsize="small")
 
 
+def misfit(figure: Figure, results: Mapping[str, QStatistics]) -> None:
+    for ax, result in zip(panels(figure, results), results.values(), strict=True):
+        deviates = result.groups.drop(columns="n")
+        ax.axhspan(-2, 2, color=GREY, alpha=0.2, linewidth=0)
+        for (name, column), marker in zip(deviates.items(), MARKERS, strict=False):
+            ax.plot(column.to_numpy(), marker, label=name.capitalize())
+        places = range(0, len(deviates), 1 + len(deviates) // 7)
+        ax.set_xticks(places, [group_start(deviates.index[at], result.axis) for at in places], size="small")
+        ax.set(xlabel=plain(f"{result.axis.label}, at the start of the group"), ylabel="Normal deviate")
+        ax.margins(y=0.3)
+        ax.legend(fontsize="x-small", ncols=4, loc="upper center", columnspacing=0.3, handletextpad=0)
+
+
 def histograms(
     figure: Figure, intervals: Mapping[str, Interval], values: Mapping[str, Floats], label: str
 ) -> None:
-    for ax, (sex, interval) in zip(_panels(figure, intervals), intervals.items(), strict=True):
+    for ax, (sex, interval) in zip(panels(figure, intervals), intervals.items(), strict=True):
         low, high = np.quantile(values[sex], [0.05, 0.95])
         spread = high - low or abs(high) or 1
         # Round edges give away no result, and do not split rounded results unevenly.
@@ -166,7 +166,7 @@ def histograms(
 
 
 def indirect_fits(figure: Figure, intervals: Mapping[str, Any], label: str) -> None:
-    for ax, (sex, interval) in zip(_panels(figure, intervals), intervals.items(), strict=True):
+    for ax, (sex, interval) in zip(panels(figure, intervals), intervals.items(), strict=True):
         fit = interval.decomposition
         few = fit.observed * np.diff(fit.edges) * interval.n < SMALLEST_CELL - 0.5
         shown = replace(fit, observed=np.where(few, 0, fit.observed))
@@ -195,7 +195,7 @@ def against_limits(
     joined: bool = False,
 ) -> None:
     """Single results over their limits: by age for a curve, and by row for an interval."""
-    for ax, (sex, rows) in zip(_panels(figure, children), children.items(), strict=True):
+    for ax, (sex, rows) in zip(panels(figure, children), children.items(), strict=True):
         reference = references[sex]
         rows = rows.sort_values("age") if isinstance(reference, Curve) else rows
         if isinstance(reference, PartialSteps):
@@ -213,7 +213,7 @@ def against_limits(
         ax.plot(places, rows.value, "o-" if joined else "o", color=VERMILION, linewidth=1)
 
 
-def _panels(figure: Figure, by_sex: Mapping[str, object]) -> np.ndarray:
+def panels(figure: Figure, by_sex: Mapping[str, object]) -> np.ndarray:
     axes = figure.subplots(1, len(by_sex), sharey=True, squeeze=False)[0]
     for ax, sex in zip(axes, by_sex, strict=True):
         ax.set_title(NAMES[sex].capitalize())

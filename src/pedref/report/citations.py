@@ -1,29 +1,88 @@
-"""The sources that a methods appendix may cite."""
+"""The sources that a run cites. They are written once, in references.bib, which the book reads too.
 
-CITATIONS = {
-    "beck2025": "Beck M, Dufey F, Ammer T, et al. VeRUS: verification of reference intervals based on the "
-    "uncertainty of sampling. Clin Chem Lab Med 2025. doi:10.1515/cclm-2025-0728",
-    "daymont2017": "Daymont C, Ross ME, Localio AR, et al. Automated identification of implausible values in "
-    "growth data from pediatric electronic health records. J Am Med Inform Assoc 2017;24:1080-7. "
-    "doi:10.1093/jamia/ocx037",
-    "harrall2024": "Harrall KK, Bird SM, Muller KE, et al. A better performing algorithm for identification "
-    "of implausible growth data from longitudinal pediatric medical records. Sci Rep 2024;14:18276. "
-    "doi:10.1038/s41598-024-69161-5",
-    "horn1998": "Horn PS, Pesce AJ, Copeland BE. A robust approach to reference interval estimation and "
-    "evaluation. Clin Chem 1998;44:622-31. doi:10.1093/clinchem/44.3.622",
-    "indrayan2014": "Indrayan A. Demystifying LMS and BCPE methods of centile estimation for growth and "
-    "other health parameters. Indian Pediatr 2014;51:37-43.",
-    "li2020": "Li K, Hu L, Peng Y, et al. Comparison of four algorithms on establishing continuous reference "
-    "intervals for pediatric analytes with age-dependent trend. BMC Med Res Methodol 2020. "
-    "doi:10.1186/s12874-020-01021-y",
-    "phan2020": "Phan HTT, Borca F, Cable D, et al. Automated data cleaning of paediatric anthropometric "
-    "data from longitudinal electronic health records. Sci Rep 2020;10:10164. doi:10.1038/s41598-020-66925-7",
-    "shi2018": "Shi J, Korsiak J, Roth DE. New approach for the identification of implausible values and "
-    "outliers in longitudinal childhood anthropometric data. Ann Epidemiol 2018;28:204-11. "
-    "doi:10.1016/j.annepidem.2018.01.007",
-    "westgard2000": "Westgard QC. Z-14: Estimating analytical errors using regression statistics. Online "
-    "lesson, 2000.",
-    "yan2022": "Yan R, Li K, Lv Y, et al. Comparison of reference distributions acquired by direct and "
-    "indirect sampling techniques: exemplified with the Pediatric Reference Interval in China (PRINCE) "
-    "study. BMC Med Res Methodol 2022. doi:10.1186/s12874-022-01596-8",
-}
+Prose cites them as "[@cole1992]" or "[@cole1992; @rigby2004]".
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+
+_CITATION = re.compile(r"\[(@\w+(?:; @\w+)*)\]")
+_FIELD = re.compile(r"(\w+) = \{((?:[^{}]|\{[^{}]*\})*)\}")
+_ACCENTS = {'"': "\N{COMBINING DIAERESIS}", "'": "\N{COMBINING ACUTE ACCENT}"}
+_SOFTWARE = """@misc{pedref,
+  author = {{The pedref authors}},
+  title = {{pedref}: Reference Intervals for Growing Children},
+  howpublished = {Python package, version %s}
+}"""
+
+
+@dataclass(frozen=True)
+class Work:
+    bibtex: str
+
+    @property
+    def _fields(self) -> dict[str, str]:
+        return {name: _plain(text) for name, text in _FIELD.findall(self.bibtex)}
+
+    @property
+    def short(self) -> str:
+        """As it is cited in a sentence."""
+        names = [name.partition(",")[0] for name in self._fields["author"].split(" and ")]
+        authors = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
+        return f"{authors} {self._fields.get('year', '')}".strip()
+
+    def __str__(self) -> str:
+        field = self._fields.get
+        names = (
+            "et al" if name == "others" else re.sub(r"\. ?|,", "", name)
+            for name in field("author", "").split(" and ")
+        )
+        home = field("journal") or field("publisher") or field("howpublished")
+        place = f"{field('year', '')};{field('volume', '')}:{field('pages', '')}".strip(";:")
+        doi = f" doi:{field('doi')}" if field("doi") else ""
+        where = f"{home}{' ' if field('journal') else ', '}{place}".rstrip(", ")
+        return f"{', '.join(names)}. {field('title')}. {where}.{doi}"
+
+
+@cache
+def works() -> dict[str, Work]:
+    text = files("pedref.report").joinpath("references.bib").read_text(encoding="utf-8")
+    entries = re.finditer(r"^@\w+\{(\w+),.*?^\}", f"{text}\n{_SOFTWARE % version('pedref')}", re.M | re.S)
+    return {entry[1]: Work(entry[0]) for entry in entries}
+
+
+def cited(paragraphs: Iterable[str], keys: Iterable[str] = ()) -> list[Work]:
+    """The works that these paragraphs cite, those with these keys and pedref itself, by author."""
+    found = [key for text in paragraphs for mark in _CITATION.finditer(text) for key in _keys(mark)]
+    return sorted({works()[key] for key in (*found, *keys, "pedref")}, key=lambda work: work.short.casefold())
+
+
+def with_names(paragraph: str) -> str:
+    """Citations by author and year, which need no renumbering in a paper.
+
+    Examples
+    --------
+    >>> with_names("By LMS [@cole1992; @li2020], of [@unknown].")
+    'By LMS (Cole and Green 1992; Li et al. 2020), of [@unknown].'
+    """
+
+    def named(mark: re.Match[str]) -> str:
+        return f"({'; '.join(works()[key].short for key in _keys(mark))})" if _keys(mark) else mark[0]
+
+    return _CITATION.sub(named, paragraph)
+
+
+def _keys(mark: re.Match[str]) -> list[str]:
+    """None if it is a user's text that only looks like a citation."""
+    keys = re.findall(r"\w+", mark[1])
+    return keys if set(keys) <= set(works()) else []
+
+
+def _plain(latex: str) -> str:
+    text = re.sub(r"\\([\"'])(\w)", lambda found: found[2] + _ACCENTS[found[1]], latex.replace(r"{\o}", "ø"))
+    return unicodedata.normalize("NFC", re.sub(r"[{}\\]", "", text).replace("--", "-"))

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from pedref.curves import Curve
 from pedref.files.source import Source
+from pedref.report.cohort import Cohort
 from pedref.report.tables import as_text
 
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 CAUTION = "Limits need verification in your own laboratory before clinical use."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chart:
     """`draw` fills an empty figure. It is called only when files are written."""
 
@@ -24,6 +26,9 @@ class Chart:
     caption: str
     draw: Callable[["Figure"], Any]
     height: float = 3.8
+
+    def file(self, number: int) -> str:
+        return f"figure-{number}-{self.name}"
 
 
 def drawn(find: Callable[[], Callable[..., Any]], **options: Any) -> Callable[["Figure"], Any]:
@@ -40,10 +45,14 @@ def on_axes(
 
 @dataclass(frozen=True, eq=False)
 class Section:
+    """One with a `conclusion` is a technical check, and comes last. `grade` colours that conclusion."""
+
     title: str
     text: Sequence[str] = ()
     table: pd.DataFrame | None = None
     charts: Sequence[Chart] = ()
+    conclusion: str = ""
+    grade: str = "unchecked"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,16 +63,24 @@ class Report:
     ----------
     headline, troubled, caution, notes
         One plain judgement, whether it is bad news, a standing warning, and what else the reader must know.
-    actions
-        What to do about it, and what clinicians will notice: a sentence each, for the first screen.
+    grade
+        That which colours the headline; by default the study's.
+    actions, advice
+        What to do about it, and what clinicians will notice: a sentence each, for the first screen. The
+        advice follows from the grade alone.
+    test, label, cohort, facts
+        For the first screen: the test's name, that with its unit, the children, and lines such as "Method".
+    decimals
+        Those of the assay, to which the page gives limits.
     table
         The main table, which is printed and saved as `table_name`.
     table_is_private
         True if it has a line for each row of the input.
     sections, late_sections
         The page's parts, and those that are worked out only if the page is made.
-    methods, citations
-        Paragraphs on the statistics for the appendix, and the keys of their sources.
+    methods, findings, citations
+        Paragraphs for a paper, on the statistics and on what they found. `methods` cite works as
+        "[@cole1992]"; `citations` are the keys of any others.
     tables, curves
         Further tables, by the names of their files, and curves to save, by sex.
     more_curves
@@ -79,18 +96,36 @@ class Report:
     caution: str = ""
     notes: Sequence[str] = ()
     actions: Sequence[str] = ()
+    grade: str = ""
+    advice: Sequence[str] = ()
+    test: str | None = None
+    label: str = ""
+    cohort: Cohort | None = None
+    facts: Mapping[str, str] = field(default_factory=dict)
+    decimals: int | None = None
     table: pd.DataFrame
     table_name: str
     table_is_private: bool = False
     sections: Sequence[Section] = ()
     late_sections: Callable[[], Sequence[Section]] = tuple
     methods: Sequence[str] = ()
+    findings: Sequence[str] = ()
     citations: Sequence[str] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     curves: Mapping[str, Curve] = field(default_factory=dict)
     more_curves: Mapping[str, Curve] = field(default_factory=dict)
     private_columns: pd.DataFrame | None = None
     private_charts: Sequence[Chart] = ()
+
+    @cached_property
+    def all_sections(self) -> list[Section]:
+        """In the order of the page."""
+        return sorted([*self.sections, *self.late_sections()], key=lambda section: bool(section.conclusion))
+
+    @property
+    def charts(self) -> list[Chart]:
+        """Those that can be shared."""
+        return [chart for section in self.all_sections for chart in section.charts]
 
     @property
     def written_table(self) -> pd.DataFrame:

@@ -1,29 +1,72 @@
-"""A report as one self-contained page, and as a methods appendix in Markdown."""
+"""A report as one self-contained page, as a methods appendix in Markdown, and as references in BibTeX."""
 
 import base64
 import re
+import textwrap
 from collections.abc import Mapping
+from datetime import date
+from functools import cache, partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pedref.report.charts import as_png
-from pedref.report.citations import CITATIONS
-from pedref.report.content import Report
-from pedref.report.tables import as_text
+from pedref.errors import shareable
+from pedref.report import citations, prose
+from pedref.report.cohort import MONTHS
+from pedref.report.content import Chart, Report
+from pedref.report.figures import Drawing, as_drawing
+from pedref.report.readable import laid_out
+
+Figures = Mapping[Chart, Drawing]
+_LONGEST_FOOTER, _LONGEST_REPEATED = 300, 60
 
 
-def page(report: Report, record: Mapping[str, Any]) -> str:
-    return _render("report.html", report, record)
+def figures(report: Report) -> dict[Chart, Drawing]:
+    """The charts that can be shared, numbered as the page has them."""
+    return {chart: as_drawing(number, chart) for number, chart in enumerate(report.charts, 1)}
 
 
-def appendix(report: Report, record: Mapping[str, Any]) -> str:
-    return _render("methods.md", report, record)
+def page(report: Report, record: Mapping[str, Any], drawn: Figures | None = None) -> str:
+    lead = re.split(r"(?<=\.)(?= )", report.headline, maxsplit=1)[0]
+    return (
+        templates(html=True)
+        .get_template("report.html")
+        .render(
+            _shared(report, record),
+            title=report.title,
+            facts=_facts(report),
+            lead=lead,
+            reasons=report.headline.removeprefix(lead),
+            actions=list(filter(None, [*report.actions, *report.advice, report.caution])),
+            figures=figures(report) if drawn is None else drawn,
+            laid_out=partial(laid_out, decimals=report.decimals),
+        )
+    )
 
 
-def _render(name: str, report: Report, record: Mapping[str, Any]) -> str:
-    html = name.endswith(".html")
-    templates = Environment(
+def appendix(report: Report, record: Mapping[str, Any], drawn: Figures | None = None) -> str:
+    options = {name.replace("_", "-"): _shown(value) for name, value in record["options"].items()}
+    return (
+        templates(html=False)
+        .get_template("methods.md")
+        .render(
+            _shared(report, record),
+            data=prose.data(report, record["options"]),
+            settings={name: value for name, value in options.items() if value},
+            figures=drawn or {},
+        )
+    )
+
+
+def bibtex(report: Report) -> str:
+    """No text of the user's is in it."""
+    return "\n\n".join(work.bibtex for work in citations.cited(report.methods, report.citations)) + "\n"
+
+
+@cache
+def templates(*, html: bool) -> Environment:
+    """Whatever is put into one of these stays text. A page extends base.html."""
+    found = Environment(
         loader=PackageLoader("pedref.report"),
         autoescape=html,
         finalize=None if html else _markdown_text,
@@ -32,34 +75,56 @@ def _render(name: str, report: Report, record: Mapping[str, Any]) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"as_text": as_text, "png": lambda chart: base64.b64encode(as_png(chart)).decode()}
-    return templates.get_template(name).render(
-        report=report,
-        record=record,
-        reading=_describe_reading(report),
-        flow=report.source.ledger.flow().reset_index(),
-        settings={
-            _flag(option): _shown(value) for option, value in record["options"].items() if _shown(value)
-        },
-        references=[CITATIONS[key] for key in dict.fromkeys(report.citations)],
-    )
+    found.filters |= {
+        "base64": lambda data: base64.b64encode(data).decode(),
+        "css_text": _css_text,
+        "in_words": _date_in_words,
+    }
+    return found
+
+
+def _shared(report: Report, record: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "report": report,
+        "record": record,
+        "reading": _describe_reading(report),
+        "notes": list(dict.fromkeys(map(shareable, [*report.source.notes, *report.notes]))),
+        "flow": report.source.ledger.flow().reset_index(),
+        "methods": [*map(citations.with_names, report.methods), prose.software(record)],
+        "references": list(map(str, citations.cited(report.methods, report.citations))),
+    }
+
+
+def _facts(report: Report) -> dict[str, str]:
+    cohort = report.cohort
+    # A long name is in the title, just above.
+    test = f"{report.label}, in " if 0 < len(report.label) <= _LONGEST_REPEATED else ""
+    facts = {"Analysed": f"{test}{report.source.table.name}", **(cohort.facts() if cohort else {})}
+    return facts | dict(report.facts)
 
 
 def _describe_reading(report: Report) -> str:
     source = report.source
     columns = ", ".join(f'{role} from "{heading}"' for role, heading in source.columns.items())
     opening = f"Data came from {source.table.name} ({source.table.layout}): {columns}."
-    return " ".join([opening, *source.steps, source.ledger.summary()])
-
-
-def _flag(option: str) -> str:
-    return option.replace("_", "-")
+    return " ".join(dict.fromkeys([opening, *source.steps, *source.said, source.ledger.summary()]))
 
 
 def _shown(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return {None: "", True: "yes", False: "no"}[value]
     return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _date_in_words(text: str) -> str:
+    day = date.fromisoformat(text)
+    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+
+
+def _css_text(text: str) -> str:
+    """For a string in a style sheet, where HTML's escapes mean nothing."""
+    short = text if len(text) <= _LONGEST_FOOTER else textwrap.shorten(text, _LONGEST_FOOTER)
+    return re.sub(r"[^A-Za-z0-9 ]", lambda found: f"\\{ord(found[0]):06x} ", short)
 
 
 def _markdown_text(value: Any) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pedref.errors import InputError, option
+from pedref.errors import InputError, option, prefixed
 from pedref.files.results import Results, results_of
 from pedref.files.sexes import NAMES
 from pedref.files.source import Data, Reading, Source
@@ -50,7 +50,7 @@ def read_healthy(
     remarks += [f"There are no {NAMES[sex]}." for sex, _ in routine.by_sex() if sex not in samples]
     read = f"Results were read from {quoted(source.columns['value'])}."
     routine.source.say(" ".join(["Children known to be well:", read, source.ledger.summary(), *remarks]))
-    routine.source.notes += [f"Children known to be well: {note}" for note in source.notes]
+    routine.source.notes += [prefixed("Children known to be well: ", note) for note in source.notes]
     return samples
 
 

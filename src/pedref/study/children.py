@@ -10,7 +10,7 @@ import pandas as pd
 
 from pedref.curves import Curve
 from pedref.curves.groups import screened_within
-from pedref.errors import InputError
+from pedref.errors import InputError, Quoting
 from pedref.files.numbers import CODE, TEXT
 from pedref.files.results import Results
 from pedref.files.sexes import NAMES
@@ -71,9 +71,10 @@ def measured(
         if reason != COPIES:
             some = ", ".join(f"{value:g} in row {row}" for row, value in rows.value.iloc[places[:5]].items())
             remedy = f" {unless} keeps them." if reason == GROSS_ERRORS else ""
-            source.notes.append(
-                f"Left out as {reason}: {some}{' and others' if len(places) > 5 else ''}.{remedy}"
-            )
+            note = f"Left out as {reason}: {some}{' and others' if len(places) > 5 else ''}.{remedy}"
+            whose = NAMES[rows.sex.iloc[0] if "sex" in rows else ""]
+            shared = f"Left out as {reason}: {len(places):,} of the results from {whose}.{remedy}"
+            source.notes.append(Quoting(note, shared))
     kept = rows.iloc[sample.position]
     return sample, kept.assign(age=sample.age) if by_age else kept
 

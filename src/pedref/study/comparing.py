@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 import pedref
-from pedref.comparison import Comparison, bland_altman, check_assumptions
+from pedref.comparison import Comparison, bland_altman
 from pedref.comparison.compare import comparison_of
+from pedref.comparison.comparison import TITLES
 from pedref.comparison.pairs import FEWEST_PAIRS, as_pairs
 from pedref.errors import option
+from pedref.files.analytes import named_in_headings
 from pedref.files.headings import HEADINGS
 from pedref.files.results import read_column
 from pedref.files.sameness import name_of_test, unit_of_results
@@ -20,17 +22,38 @@ from pedref.files.table import unit_of
 from pedref.files.text import quoted, tidy
 from pedref.files.units import is_unit
 from pedref.limits import Verdict
+from pedref.limits.verdict import GRADES
 from pedref.measurements.units import unit_key
-from pedref.report import wording
-from pedref.report.content import Chart, Report, Section, on_axes
+from pedref.report import prose, wording
+from pedref.report.cohort import Cohort
+from pedref.report.content import Chart, Report, Section, drawn, on_axes
 from pedref.results import format_number
-from pedref.study import inputs
+from pedref.study import checking, inputs
 from pedref.study.outcome import Study, command
 
 PAIRS = f"{inputs.TABLE} id unit"
 Columns = str | Sequence[str] | None
 # Replicates differ by far less than samples do, and one patient's samples need not.
 _REPLICATE_SHARE = 0.05
+_SMALLEST_GROUP = 5
+# By the worst judgement of the bias, the worst first. With no allowance there is none.
+_GRADES = {
+    "not acceptable": "unreliable",
+    "not compared": "doubtful",
+    "inconclusive": "doubtful",
+    "acceptable": "sound",
+    None: "unchecked",
+}
+_TO_DO = {
+    "not acceptable": (
+        "Do not use the present limits on the new method. Recalibrate it, or transfer and verify them."
+    ),
+    "not compared": "Measure samples at the decision levels that lie outside the compared range.",
+    "inconclusive": "Compare more samples, above all near the decision levels.",
+    "acceptable": "At these levels the present limits can be kept. Verify them on the new method.",
+    None: "Decide how much bias would matter at each decision level, and run this again with that allowance.",
+}
+_IN_DOUBT = "Look into the line's failed checks, at the end of this report, before acting on the bias."
 
 
 @command("compare", PAIRS)
@@ -47,6 +70,7 @@ def compare(
     sd_y: float | None = None,
     cv_x: float | None = None,
     cv_y: float | None = None,
+    analyte: str | None = None,
     seed: int = 0,
     **reading: Any,
 ) -> Study:
@@ -73,28 +97,42 @@ def compare(
     if judged := any(limit is not None for limit in allowance.values()):
         bias = bias.join(comparison.acceptance(at, **allowance)[["allowable", "verdict"]])
     bias = bias.reset_index()
-    band = Chart(
-        "bias",
-        "The bias of y against x, with its 95% band.",
-        on_axes(lambda: pedref.plots.plot_bias, comparison, **allowance),
-    )
-    verdict = comparison.verdict
+    verdict, test = comparison.verdict, analyte or test_of(source)
+    worst = _worst(bias) if judged else None
+    grade = max(_GRADES[worst], verdict.grade, key=GRADES.index)
+    shown = bias.drop(columns="standard_error").rename(columns={"low": "bias_ci_low", "high": "bias_ci_high"})
     report = Report(
-        title=f"Comparison of {source.columns['y']} with {source.columns['x']}",
+        title=f"Comparison of {source.columns['y']} with {source.columns['x']}" + f" for {test}" * bool(test),
         source=source,
         headline=_in_doubt(verdict, _judged(bias) if judged else _described(comparison)),
-        troubled=verdict.troubled or (judged and set(bias.verdict) != {"acceptable"}),
+        troubled=verdict.troubled or (judged and worst != "acceptable"),
+        grade=grade,
+        advice=[_IN_DOUBT] * verdict.troubled + [_TO_DO[worst]],
+        test=test,
+        label=wording.label(test, None if unlike else units[0]) if test else "",
+        cohort=cohort(source, comparison),
+        facts=facts(source, comparison),
         notes=[*([warning] if unlike else []), *notes(comparison), *map(_describe_bias, bias.itertuples())],
         table=table,
         table_name="regression.csv",
         sections=[
             Section(
-                "Bias", ["The bias is y less x; low and high are its 95% confidence interval."], bias, [band]
+                "Bias",
+                [
+                    "The bias is the new method's result less the present one's; in brackets is its 95% "
+                    "confidence interval."
+                ],
+                shown.rename(columns={"percent": "bias_percent", "allowable": "allowable bias"}).round(
+                    {"bias_percent": 1}
+                ),
             ),
-            *sections(comparison),
+            *sections(source, comparison, units, **allowance),
         ],
-        methods=wording.comparison(comparison),
-        citations=["westgard2000"],
+        methods=[
+            *wording.comparison(comparison),
+            _bias_method(levels is not None, allowable, allowable_percent),
+        ],
+        findings=[findings(comparison), _bias_findings(bias)],
         tables={"bias.csv": bias},
         private_columns=residual_columns(source, comparison),
         private_charts=point_charts(comparison),
@@ -176,15 +214,72 @@ def notes(comparison: Comparison) -> list[str]:
     return lines
 
 
-def sections(comparison: Comparison) -> list[Section]:
+def test_of(source: Source) -> str | None:
+    """The pairs' test, from a column that names it or from the headings of the results."""
+    headings = [heading for role, heading in source.columns.items() if role[0] in "xy"]
+    return name_of_test(source) or named_in_headings(headings)
+
+
+def cohort(source: Source, comparison: Comparison) -> Cohort:
+    return Cohort(source, lambda: pd.DataFrame(index=pd.Index(comparison.pairs.rows)), counted="pairs")
+
+
+def facts(source: Source, comparison: Comparison) -> dict[str, str]:
+    span = " to ".join(map(format_number, comparison.shared_range))
+    return {
+        "Compared": f"{source.columns['y']} (new, y) with {source.columns['x']} (present, x), within {span}",
+        "Method": f"{TITLES[comparison.method]} regression",
+    }
+
+
+def findings(comparison: Comparison) -> str:
+    terms = [
+        f"the {term} was {format_number(row.estimate)}"
+        + (f" (95% CI {format_number(row.low)} to {format_number(row.high)})" if "low" in row else "")
+        for term, row in comparison.table().iloc[::-1].iterrows()
+    ]
+    span = " and ".join(map(format_number, comparison.shared_range))
+    count = len(comparison.outliers)
+    outliers = f"Possible outliers (n = {count}) were kept." if count else "No outlier was found."
+    return (
+        f"Results of the present method lay between {span}. In the regression, {wording.joined(terms)}. "
+        f"{outliers} {prose.checks(comparison.verdict, 'the line')}"
+    )
+
+
+def sections(
+    source: Source, comparison: Comparison, units: Sequence[str | None], **allowance: float | None
+) -> list[Section]:
     line = comparison.table().rename_axis("term").reset_index()
-    found = [Section("The line", ["y = intercept + slope x, with 95% confidence intervals."], line)]
-    if comparison.checks:
-        checks = check_assumptions(comparison).table().rename_axis("assumption").reset_index()
-        found.append(
-            Section("Checking the line", ["An assumption matters if this regression relies on it."], checks)
-        )
-    return found
+    line = line.rename(columns={"low": "estimate_ci_low", "high": "estimate_ci_high"})
+    labels = tuple(
+        wording.label(name, None if unit_of(name) else unit)
+        for name, unit in zip(map(source.columns.__getitem__, "xy"), units, strict=True)
+    )
+    shared = {"comparison": comparison, "labels": labels, "smallest": _SMALLEST_GROUP}
+    grouped = (
+        f"Each point is the mean of at least {min(_SMALLEST_GROUP, comparison.n)} samples of similar level, "
+        "and its bar their SD about the line. Shading gives the 95% confidence band, over the compared range "
+        "rounded outward."
+    )
+    charts = [
+        Chart(
+            "pairs",
+            f"Results of the new method against the present one, with the fitted line. {grouped}",
+            drawn(lambda: pedref.report.pair_charts.pairs, **shared),
+        ),
+        Chart(
+            "differences",
+            f"Differences between the methods, with the fitted bias. {grouped}",
+            drawn(lambda: pedref.report.pair_charts.differences, **shared, **allowance),
+            3.4,
+        ),
+    ]
+    text = (
+        "y = intercept + slope x. In brackets are 95% confidence intervals. Charts of the single "
+        "pairs are in the folder private."
+    )
+    return [Section("The pairs and their line", [text], line, charts), checking.line_check(comparison)]
 
 
 def residual_columns(source: Source, comparison: Comparison) -> pd.DataFrame:
@@ -226,12 +321,35 @@ def _in_doubt(verdict: Verdict, conclusion: str) -> str:
     return f"{conclusion} The line is {verdict.grade}: {'; '.join(verdict.reasons)}."
 
 
-def _judged(bias: pd.DataFrame) -> str:
-    worst = next(
-        word
-        for word in ("not acceptable", "not compared", "inconclusive", "acceptable")
-        if word in set(bias.verdict)
+def _bias_method(chosen: bool, allowable: float | None, percent: float | None) -> str:
+    where = "the medical decision levels" if chosen else "the rounded quartiles of the results"
+    method = f"The bias was estimated from the line at {where} [@clsi2013]."
+    limits = [f"{limit:g}{sign}" for limit, sign in ((allowable, ""), (percent, "%")) if limit is not None]
+    if not limits:
+        return method
+    return (
+        f"{method} The allowable bias was {'the greater of ' * (len(limits) > 1)}{wording.joined(limits)}. A "
+        "bias was acceptable if its whole confidence interval lay within the allowance, not acceptable if "
+        "it lay wholly beyond, and otherwise inconclusive."
     )
+
+
+def _bias_findings(bias: pd.DataFrame) -> str:
+    return " ".join(
+        "At {}, the bias was {} (95% CI {} to {})".format(
+            *map(format_number, (row.level, row.bias, row.low, row.high))
+        )
+        + (f", which was {row.verdict}." if "verdict" in bias else ".")
+        for row in bias.itertuples()
+    )
+
+
+def _worst(bias: pd.DataFrame) -> str:
+    return next(word for word in _GRADES if word and word in set(bias.verdict))
+
+
+def _judged(bias: pd.DataFrame) -> str:
+    worst = _worst(bias)
     where = ", ".join(map(format_number, bias.level[bias.verdict == worst]))
     reasons = {
         "not acceptable": "the bias exceeds the allowance",

@@ -8,21 +8,20 @@ import numpy as np
 import pandas as pd
 
 import pedref
-from pedref.curves import Curve, ModelCurve
-from pedref.curves.diagnostics import q_statistics, residuals
+from pedref.curves import Curve
 from pedref.curves.fitting import curve_of
 from pedref.curves.judging import support
 from pedref.curves.rearrangement import PROBABILITIES
 from pedref.errors import InputError, option
 from pedref.files.results import results_of
-from pedref.files.sexes import NAMES
 from pedref.files.source import Data, Source
 from pedref.limits import limit_probabilities
 from pedref.limits.ages import round_ages
 from pedref.measurements import Axis
-from pedref.report import tables, wording
-from pedref.report.content import CAUTION, Chart, Report, Section, drawn, on_axes
-from pedref.study import inputs
+from pedref.report import prose, tables, wording
+from pedref.report.cohort import Cohort
+from pedref.report.content import CAUTION, Chart, Report, Section, drawn
+from pedref.study import checking, inputs
 from pedref.study.anchoring import check_indirect_options, read_healthy
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.curve_tables import CurveFiles
@@ -144,6 +143,12 @@ def curves(
         headline=wording.headline(verdict),
         troubled=verdict.troubled,
         caution=CAUTION,
+        advice=wording.advice(verdict),
+        test=analyte,
+        label=wording.label(analyte, results.unit),
+        cohort=Cohort.of(results, indirect),
+        facts={"Method": wording.method(fits, coverage, indirect)},
+        decimals=decimals,
         notes=[*wording.premises(results, indirect), *files.notes(), files.describe_misflagged(children)],
         table=files.limits,
         table_name="limits.csv",
@@ -153,14 +158,14 @@ def curves(
             files.steps_section(bands),
             _rates_section(rates, coverage, indirect, axis),
         ],
-        late_sections=tuple if indirect else partial(_fit_sections, fits, children, seed),
+        late_sections=partial(checking.curve_checks, fits, children, indirect, seed),
         methods=[
-            *wording.censored(results.frame),
             *wording.curves(fits, "indirect" if indirect else method, not keep_outliers),
-            *wording.anchoring(healthy is not None, illness),
+            *wording.treatment(results, list(well.values()), illness),
+            *([] if indirect else checking.methods(fits)),
             *files.methods(),
         ],
-        citations=["yan2022"] if indirect else ["indrayan2014", "li2020"],
+        findings=[prose.models(fits), f"{prose.flagged(rates, 'curve')} {prose.checks(verdict)}"],
         tables={"steps.csv": files.steps, "flag-rates.csv": tables.by_sex(rates)},
         curves=fits,
         private_charts=[Chart("results", "Each result over the centiles.", points)],
@@ -204,27 +209,3 @@ def _rates_section(rates: Mapping[str, pd.DataFrame], coverage: float, indirect:
         if compared
         else [],
     )
-
-
-def _fit_sections(
-    curves: Mapping[str, Curve], children: Mapping[str, pd.DataFrame], seed: int
-) -> list[Section]:
-    sections = []
-    for sex, curve in curves.items():
-        rows, axis = children[sex], curve.axis.name
-        if isinstance(curve, ModelCurve):
-            result = q_statistics(
-                residuals(
-                    curve, rows.age, rows.value, below=rows.below, above=rows.above, exact_ages=True, rng=seed
-                )
-            )
-            text = (
-                f"If the curve is right, the children's z-scores are standard normal at every {axis}. A "
-                "small p shows misfit in that respect; with thousands of children, it may be too slight to "
-                "matter."
-            )
-            caption = f"Misfit by {axis} group, as normal deviates. About one in twenty passes 2 by chance."
-            chart = Chart("q", caption, on_axes(lambda: pedref.plots.plot_q_statistics, result), 2.4)
-            table = result.tests.round(3).rename_axis("z-scores").reset_index()
-            sections.append(Section(f"Checking the fit for {NAMES[sex]}", [text], table, [chart]))
-    return sections

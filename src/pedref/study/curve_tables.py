@@ -92,15 +92,20 @@ class CurveFiles:
             coverage=self.coverage,
             level=self.level,
         )
-        caption = f"The limits, with {self.level:.0%} bands." + " Darker cells hold more children." * bool(
+        first = next(iter(self.curves.values()))
+        caption = (
+            f"Reference limits for {wording.label(first.analyte or 'the test', first.unit)} by "
+            f"{self.axis.name}. "
+            "The number at the end of each line is its centile."
+        )
+        caption += f" Shading gives {100 * self.level:g}% confidence bands." * first.has_bands
+        caption += " Darker cells hold more children; those with fewer than three are omitted." * bool(
             children
         )
-        rows = "Ages are in years." if self.axis.is_age else f"They follow {self.axis.heading}, and not age."
-        if self.axis.is_age and "age" in self.limits and self.limits.age.between(0.001, 0.08).any():
-            rows = "Ages are in years: a day is 0.002738, and a week 0.01916."
-        text = (
-            f"The limits hold the central {100 * self.coverage:g}% of healthy children. {rows} "
-            f"Each limit is followed by its {100 * self.level:g}% confidence interval (ci)."
+        text = f"The limits hold the central {100 * self.coverage:g}% of healthy children."
+        text += f" They follow {self.axis.heading}, and not age." * (not self.axis.is_age)
+        text += (
+            f" Beside each, in brackets, is its {100 * self.level:g}% confidence interval." * first.has_bands
         )
         return Section("Limits", [text], self.limits, [Chart("limits", caption, draw)])
 
@@ -110,14 +115,19 @@ class CurveFiles:
             "within them may still be wrong for the child's own stage."
         )
         caption = (
-            "The median course of children who are on time, and of those at the outer centiles of timing."
+            "The median course of {} whose puberty is on time, and of those at the outer centiles of timing."
         )
         return [
             Section(
                 f"The timing of puberty in {NAMES[sex]}",
                 [curve.describe_timing(), text],
                 charts=[
-                    Chart("course", caption, drawn(lambda: pedref.report.charts.courses, curve=curve), 3.2)
+                    Chart(
+                        "course",
+                        caption.format(NAMES[sex]),
+                        drawn(lambda: pedref.report.charts.courses, curve=curve),
+                        3.2,
+                    )
                 ],
             )
             for sex, curve in self.curves.items()

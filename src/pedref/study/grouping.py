@@ -15,7 +15,7 @@ from pedref.files.source import Source
 from pedref.files.text import quoted, tidied
 from pedref.limits import Finding
 from pedref.measurements import Measurements
-from pedref.report import tables, wording
+from pedref.report import prose, tables, wording
 from pedref.report.content import Chart, Report, Section, drawn
 from pedref.study.children import judged_in_context
 from pedref.study.curve_tables import CurveFiles
@@ -31,6 +31,11 @@ _METHOD = (
     "six bands; or if it lay that far from its peers in a stratified analysis of variance. After a split, "
     "each group was fitted on its own."
 )
+_USE_OWN = "Use each group's own limits in place of the pooled ones, unless a warning below is about them."
+
+
+def _finding(sex: str, comparison: GroupComparison) -> str:
+    return f"Among {NAMES[sex]}, {comparison.headline.partition(': ')[2]}"
 
 
 def read_groups(source: Source, column: str) -> pd.Series:
@@ -108,6 +113,7 @@ class GroupFiles:
                 *report.sections,
             ],
             methods=[*report.methods, _METHOD],
+            findings=[*report.findings, " ".join(_finding(sex, each) for sex, each in comparisons.items())],
             tables={**report.tables, "groups.csv": evidence},
         )
         return self._with_own_limits(report) if self._names else report
@@ -131,10 +137,11 @@ class GroupFiles:
             for sex, curves in split.items()
         ]
         text = "These are in group-limits.csv, and their steps in group-steps.csv. Later sections are pooled."
-        described = {
-            sex: [f"{name}: {' '.join(curve.describe())} {curve.verdict}" for name, curve in curves.items()]
+        described = [
+            f"{prose.models({f'{NAMES[sex]} in group {name}': curve})} {prose.checks(curve.verdict)}"
             for sex, curves in split.items()
-        }
+            for name, curve in curves.items()
+        ]
         cautions = {
             sex: [f"{name}: {curve.verdict}" for name, curve in curves.items() if curve.verdict.troubled]
             for sex, curves in split.items()
@@ -146,7 +153,10 @@ class GroupFiles:
             table_name="group-limits.csv",
             notes=[*report.notes, *wording.by_sex(cautions)],
             sections=[first, Section("Limits for each group", [text], limits, charts), *rest],
-            methods=[*report.methods, *wording.by_sex(described)],
+            findings=[*report.findings, *described],
+            advice=report.advice
+            if any(each.pooled.verdict.grade == "unreliable" for each in self.comparisons.values())
+            else [_USE_OWN],
             tables={"limits.csv": report.table, **report.tables, "group-steps.csv": steps},
             more_curves={
                 self._file(name, sex): curve

@@ -17,6 +17,8 @@ from pedref.growth.records import HEAD, NOT_JUDGED, OK, UNITS
 from pedref.growth.zscores import INDICATORS
 from pedref.limits import Verdict
 from pedref.measurements.children import completed_unit, describe_completed
+from pedref.report import wording
+from pedref.report.cohort import Cohort
 from pedref.report.content import Chart, Report, Section, drawn, on_axes
 from pedref.study import growth_scoring, inputs
 from pedref.study.children import working_on
@@ -24,14 +26,19 @@ from pedref.study.outcome import Study, command
 
 _CITATIONS = {"harrall": "harrall2024", "daymont": "daymont2017", "shi": "shi2018", "phan": "phan2020"}
 _AUTOMATIC = (
-    "Each child's measurements were compared with a smooth course of growth, learnt from this file with the "
-    "CDC 2000 reference as a start. A value was flagged if a recording error explained it better than growth "
+    "Each child's measurements were compared with a smooth course of growth, learnt from the data with the "
+    "CDC 2000 reference [@kuczmarski2002] as a start. A value was flagged if a recording error "
+    "explained it better than growth "
     "did, or if no child could have it. A repeat of the last visit's value was flagged if it was more "
     "probably copied than measured afresh."
 )
 _REPEATS = (
     "These rates are estimates. Where a child grows less between visits than the rounding hides, a copy "
     "looks like an honest repeat, and is kept if honest repeats are the commoner. So fewer may be flagged."
+)
+_CALLED = {"height": "height", "weight": "weight", HEAD: "head circumference"}
+_TO_DO = (
+    "Check the values flagged in private/cleaned.csv against the records, or leave them out of any analysis."
 )
 _MOST_CHILDREN_DRAWN = 500
 
@@ -92,14 +99,17 @@ def clean_growth(
     others = source.table.frame.drop(columns=[*source.columns.values(), *added], errors="ignore")
     bars = Chart(
         "flags",
-        "Flagged values by reason.",
+        "The number of measurements flagged, by reason.",
         drawn(lambda: pedref.report.charts.counts, table=flagged, label="Values"),
         1.4 + 0.35 * len(flagged),
     )
     described = (
         _AUTOMATIC
         if method == "auto"
-        else f"Values were judged by the method of {method.capitalize()} and colleagues."
+        else (
+            f"Values were judged by the method of {method.capitalize()} and colleagues "
+            f"[@{_CITATIONS[method]}]."
+        )
     )
     if method != "auto" and HEAD in measures:
         described += f" That has no rules for head size, for which pedref's own was used. {_AUTOMATIC}"
@@ -116,6 +126,17 @@ def clean_growth(
             for measure in measures
         ]
         + (scored.notes if scored else []),
+        grade="unchecked",
+        advice=[_TO_DO] * bool(len(flagged)),
+        label=wording.joined([_CALLED[measure] for measure in measures]),
+        cohort=Cohort(
+            source, lambda: table.filter(["id", "sex", "age"]).loc[source.ledger.used], counted="records"
+        ),
+        facts={
+            "Method": "Each child's own smooth course of growth"
+            if method == "auto"
+            else f"That of {method.capitalize()} and colleagues"
+        },
         table=table,
         table_name="cleaned.csv",
         table_is_private=True,
@@ -130,12 +151,29 @@ def clean_growth(
             *([scored.section] if scored else []),
         ],
         methods=[described, *(scored.methods if scored else [])],
-        citations=[_CITATIONS[method]] if method in _CITATIONS else [],
+        findings=[_findings(counts), *(scored.findings if scored else [])],
         tables={"flags.csv": counts.reset_index()} | ({"zscores.csv": scored.summary} if scored else {}),
         private_columns=pd.concat([others, added], axis="columns"),
         private_charts=_charts(cleaned, measures, chart),
     )
     return Study(report=report, verdict=Verdict())
+
+
+def _findings(counts: pd.DataFrame) -> str:
+    lines = []
+    for measure, column in counts.drop(list(NOT_JUDGED), errors="ignore").items():
+        reasons = [f"{flag}, {count:,}" for flag, count in column.items() if count and flag != OK]
+        if total := column.sum():
+            count = total - column.get(OK, 0)
+            lines.append(
+                (
+                    f"Of {total:,} measurements of {_CALLED[measure]}, {count:,} ({count / total:.1%}) "
+                    "were flagged"
+                )
+                + f" ({'; '.join(reasons)})" * bool(reasons)
+                + "."
+            )
+    return " ".join(lines)
 
 
 def _by_row(source: Source, cleaned: pd.DataFrame, measures: list[str]) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from pedref.growth.records import OK
 from pedref.growth.references import CDC, CONVENTIONS, FOR_HEIGHT, OTHER, PUBLISHER_OF_RULE, WHO
 from pedref.growth.zscores import IMPLAUSIBLE, INDICATORS, OUTSIDE
 from pedref.report.content import Section
+from pedref.report.wording import joined
 from pedref.study.record import is_built_in, is_path
 
 GivenReferences: TypeAlias = Data | Sequence[Data]
@@ -36,6 +37,7 @@ _HOW = {
     OTHER: "Z-scores came from the plain LMS formula, and none was judged for plausibility.",
 }
 _CALLED = {WHO: "WHO's tables", CDC: "the CDC 2000 reference", OTHER: "the tables given"}
+_CITED = {WHO: " [@who2006]", CDC: " [@kuczmarski2002]"}
 
 
 class Scored(NamedTuple):
@@ -44,6 +46,7 @@ class Scored(NamedTuple):
     section: Section
     notes: list[str]
     methods: list[str]
+    findings: list[str]
 
 
 def read_references(given: GivenReferences, tail_rule: str | None) -> list[str | GrowthTable]:
@@ -89,11 +92,20 @@ def score(
         "many times.",
     ]
     methods = [
-        f"{'Otherwise they' if place else 'Values that passed'} were scored against {_CALLED[publisher]}. "
+        (
+            f"{'Otherwise they' if place else 'Values that passed'} were scored against "
+            f"{_CALLED[publisher]}{_CITED.get(publisher, '')}. "
+        )
         + _method(PUBLISHER_OF_RULE[tail_rule or "model"] if publisher == OTHER else publisher, visits)
         for place, publisher in enumerate(publishers)
     ]
-    return Scored(visits, summary, Section("Z-scores", text, summary), notes, methods)
+    means = [
+        f"{row['mean']:.2f} (SD {row['SD']:.2f}) for {'BMI' if name == 'bmi' else _TITLES[name].lower()}"
+        for name, row in zip(names, summary.to_dict("records"), strict=True)
+        if pd.notna(row["mean"])
+    ]
+    findings = [f"Over all visits, the mean plausible z-score was {joined(means)}."] * bool(means)
+    return Scored(visits, summary, Section("Z-scores", text, summary), notes, methods, findings)
 
 
 def _summary(visits: pd.DataFrame, name: str) -> dict[str, object]:

@@ -15,15 +15,14 @@ from pedref.files.tabulated import BandInterval
 from pedref.intervals import Interval
 from pedref.intervals.direct import METHODS as DIRECT_METHODS
 from pedref.intervals.direct import direct_interval_of
-from pedref.report import tables, wording
+from pedref.report import prose, tables, wording
+from pedref.report.cohort import Cohort
 from pedref.report.content import CAUTION, Chart, Report, Section, drawn
-from pedref.study import inputs
+from pedref.study import checking, inputs
 from pedref.study.anchoring import check_indirect_options, read_healthy
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
-
-_FIT = "The parts should add up to the histogram, and the healthy part should account for its main peak."
 
 
 @command("interval", f"{inputs.RESULTS} repeats weights")
@@ -89,12 +88,10 @@ def interval(
     values = {sex: rows.value.to_numpy() for sex, rows in children.items()}
     histograms = Chart(
         "histogram",
-        "The results and the limits. Bars of fewer than three results are not drawn.",
+        f"Results for {label}, with the reference limits as lines. Bars of fewer than three are omitted.",
         drawn(lambda: pedref.report.charts.histograms, intervals=fits, values=values, label=label),
         3.2,
     )
-    parts = drawn(lambda: pedref.report.charts.indirect_fits, intervals=fits, label=label)
-    checking = Section("Checking the fit", [_FIT], charts=[Chart("fit", "The fitted parts.", parts, 3.2)])
     notes, verdict = wording.premises(results, indirect), combined(fits)
     if source.has_ages() and ages is None:
         notes.append(f"All ages are pooled; {option('age_range')} picks a band, and curves follow age.")
@@ -104,27 +101,30 @@ def interval(
         headline=wording.headline(verdict),
         troubled=verdict.troubled,
         caution=CAUTION,
+        advice=wording.advice(verdict),
+        test=analyte or results.analyte,
+        label=label,
+        cohort=Cohort.of(results, indirect),
+        facts={"Method": wording.method(fits, coverage, indirect)},
+        decimals=results.decimals,
         notes=[*notes, *wording.notes_of(fits)],
         table=table,
         table_name="limits.csv",
         sections=[
             Section(
                 "Limits",
-                [f"Each limit has its {100 * level:g}% confidence interval (ci)."],
+                [f"Beside each limit, in brackets, is its {100 * level:g}% confidence interval."],
                 table,
                 [histograms],
             ),
-            *([checking] if indirect else []),
+            checking.interval_check(fits, label, indirect),
             Section("Flag rates", ["The percentage of this file's results beyond each limit."], rates),
         ],
         methods=[
-            *wording.censored(results.frame),
             *wording.intervals(fits, level, automatic),
-            *wording.anchoring(healthy is not None, illness),
+            *wording.treatment(results, list(well.values()), illness),
         ],
-        citations=["yan2022"]
-        if indirect
-        else ["horn1998" for fit in fits.values() if fit.method == "robust"],
+        findings=[f"{prose.intervals(fits, level, results.decimals, results.unit)} {prose.checks(verdict)}"],
         tables={"flag-rates.csv": rates},
     )
     return Study(report=report, verdict=verdict, limits=limits, unit=results.unit)

@@ -16,7 +16,7 @@ import pandas as pd
 
 import pedref.report
 from pedref.curves import Curve, GroupComparison
-from pedref.errors import InputError, PedrefWarning
+from pedref.errors import InputError, PedrefWarning, Quoting, option, shareable
 from pedref.files.folders import whole_folder
 from pedref.files.writing import write_csv
 from pedref.intervals import Interval
@@ -25,14 +25,19 @@ from pedref.report.content import Report
 from pedref.report.tables import as_text
 from pedref.results import Result
 from pedref.study import record as records
+from pedref.study.notebook import notebook
 from pedref.study.progress import announce
 from pedref.study.sharing import shown_conditions
 from pedref.threads import one_thread
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from pedref.comparison import Comparison, Verification
 
 Options = ParamSpec("Options")
+# Every command takes these, which only head its report.
+HEADING = ("laboratory", "analyser")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -92,6 +97,16 @@ class Study(Result):
         source = self.report.source
         return list(dict.fromkeys([source.ledger.summary(), *source.said, *source.notes, *self.report.notes]))
 
+    def _private_notes(self) -> list[str]:
+        return [note for note in self.notes() if shareable(note) != note]
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The report's charts, drawn afresh, by the names of their files. They show no single child."""
+        return {
+            chart.file(number): pedref.report.figures.as_figure(chart)
+            for number, chart in enumerate(self.report.charts, 1)
+        }
+
     def summary(self) -> list[str]:
         return [self.report.title, self.headline, *self.notes()]
 
@@ -101,11 +116,11 @@ class Study(Result):
     def _repr_html_(self) -> str:
         page = pedref.report.documents.page(self.report, records.settings(self.run))
         title, style = escape(self.report.title), "width: 100%; height: 40em; border: 1px solid #ddd"
-        private = "".join(f"<p>{escape(note)}</p>" for note in self.report.source.notes)
+        private = "".join(f"<p>{escape(note)}</p>" for note in self._private_notes())
         return f'{private}<iframe title="{title}" sandbox style="{style}" srcdoc="{escape(page)}"></iframe>'
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the tables, report, methods appendix and record, as the command's --out does.
+        """Write the tables, report, figures, appendix, notebook and record, as the command's --out does.
 
         The folder appears whole or not at all. Inputs that were not files are kept in its `private` folder.
         """
@@ -134,15 +149,26 @@ class Study(Result):
             curve.save(draft / name)
         announce("Drawing the report...")
         for chart in report.private_charts:
-            (private / f"{chart.name}.png").write_bytes(pedref.report.charts.as_png(chart))
+            (private / f"{chart.name}.png").write_bytes(pedref.report.figures.as_png(chart))
+        documents = pedref.report.documents
+        figures = documents.figures(report)
+        for drawing in figures.values():
+            (draft / "figures").mkdir(exist_ok=True)
+            (draft / "figures" / f"{drawing.name}.svg").write_bytes(drawing.svg)
         texts = {
-            "report.html": pedref.report.documents.page(report, record),
-            "methods.md": pedref.report.documents.appendix(report, record),
+            "report.html": documents.page(report, record, figures),
+            "methods.md": documents.appendix(report, record, figures),
+            "references.bib": documents.bibtex(report),
+            records.NOTEBOOK: notebook(record),
         }
+        if quoting := self._private_notes():
+            texts[records.PRIVATE_NOTES] = "\n".join(quoting) + "\n"
         for name, text in texts.items():
             (draft / name).write_text(text, encoding="utf-8", errors="replace")
         record["checksums"] = records.file_checksums(draft)
-        withheld = [records.PRIVATE_OPTIONS] if self.run.withheld else []
+        withheld = [records.PRIVATE_OPTIONS] * bool(self.run.withheld) + [records.PRIVATE_NOTES] * bool(
+            quoting
+        )
         record["files"] = sorted([*record["checksums"], *withheld, records.NAME])
         (draft / records.NAME).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
@@ -162,15 +188,22 @@ def command(name: str, reading: str) -> Callable[[Callable[Options, Study]], Cal
             bound.apply_defaults()
             given: dict[str, Any] = dict(bound.arguments)
             extra = given.pop("reading")
-            if unknown := [each for each in extra if each not in reading.split()]:
-                known = ", ".join([*list(given)[len(bound.args) :], *reading.split()])
+            if unknown := [each for each in extra if each not in (*reading.split(), *HEADING)]:
+                known = ", ".join([*list(given)[len(bound.args) :], *reading.split(), *HEADING])
                 raise InputError(f"{name} has no option {unknown[0]!r}; it takes {known}.")
+            for each in HEADING:
+                if not isinstance(named := options.pop(each, None), str | None):
+                    raise InputError(f"{option(each)} takes a name, not a {type(named).__name__}.")
             with warnings.catch_warnings(record=True) as caught, one_thread():
                 warnings.simplefilter("always", PedrefWarning)
                 study = analyse(*arguments, **options)
-            study.report.source.notes += [str(warning.message) for warning in caught]
+            study.report.source.notes += [_note(warning.message) for warning in caught]
             where = shown_conditions(study.report.source, one_row_each=name not in ("score", "clean-growth"))
-            study = replace(study, run=records.Run.of(name, extra | given | dict(study.run.options), where))
+            study = replace(
+                study,
+                report=replace(study.report, grade=study.report.grade or study.verdict.grade),
+                run=records.Run.of(name, extra | given | dict(study.run.options), where),
+            )
             if study.verdict.grade == "unreliable":
                 warnings.warn(study.headline, PedrefWarning, stacklevel=2)
             return study
@@ -178,6 +211,11 @@ def command(name: str, reading: str) -> Callable[[Callable[Options, Study]], Cal
         return run
 
     return decorate
+
+
+def _note(warning: Warning | str) -> str:
+    message = next(iter(getattr(warning, "args", ())), None)
+    return message if isinstance(message, Quoting) else str(warning)
 
 
 def combined(fits: Mapping[str, Curve | Interval]) -> Verdict:

@@ -9,6 +9,7 @@ import platform
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -28,9 +29,9 @@ from pedref.report.content import Report
 from pedref.report.tables import as_text, by_sex, interval_table
 from pedref.study.sharing import WITHHELD
 
-NAME = "record.json"
+NAME, NOTEBOOK = "record.json", "repeat.ipynb"
 FORMAT, VERSION = "pedref-record", 2
-PRIVATE_OPTIONS = "private/options.json"
+PRIVATE_OPTIONS, PRIVATE_NOTES = "private/options.json", "private/notes.txt"
 # Each input's argument, and its role in a record.
 ROLES = {"data": "file", "pairs": "pairs", "limits": "curve", "current": "current", "healthy": "healthy"}
 # This option lists built-in names and inputs. Each input has the role "reference" and its place, from 1.
@@ -48,6 +49,7 @@ class Run:
     options: Mapping[str, Any] = field(default_factory=dict)
     inputs: Mapping[str, Any] = field(default_factory=dict)
     shown_where: Sequence[str] = ()
+    day: date = field(default_factory=date.today)
 
     @property
     def withheld(self) -> dict[str, Any]:
@@ -78,6 +80,7 @@ def settings(run: Run) -> dict[str, Any]:
         "format": FORMAT,
         "version": VERSION,
         "command": run.command,
+        "date": run.day.isoformat(),
         "options": {**run.options, **dict.fromkeys(run.withheld, run.shown_where)},
         "withheld": list(run.withheld),
         "versions": versions,
@@ -98,6 +101,7 @@ def make_record(run: Run, report: Report, limits: Reference, draft: Path, folder
             path = _keep(given, draft / "private" / role)
             inputs[role] = {"path": path.relative_to(draft).as_posix(), "sha256": checksums(path, role)}
     return settings(run) | {
+        "test": report.test,
         "inputs": inputs,
         "rows": {"used": len(report.source.ledger.used), "left out": report.source.ledger.left_out()},
         "verdict": report.headline,
@@ -118,7 +122,14 @@ def check_destination(
     folder: Path, inputs: Mapping[str, Any], overwrite: bool, draft: Path | None = None
 ) -> None:
     """Refuse a folder that holds an input, or anything but an earlier run that may be replaced."""
-    replaceable = read_record(folder / NAME)["files"] if overwrite and (folder / NAME).is_file() else []
+    replaceable = []
+    if overwrite and (folder / NAME).is_file():
+        earlier = read_record(folder / NAME)
+        replaceable = earlier["files"]
+        if _is_edited(earlier, folder, NOTEBOOK):
+            raise InputError(
+                f"{folder / NOTEBOOK} has been worked in since the run. Move it, or name a new folder."
+            )
     check_folder(
         folder,
         inputs=[Path(each) for each in inputs.values() if is_path(each)],
@@ -163,18 +174,26 @@ def result_checksums(report: Report) -> dict[str, str]:
 
 
 def file_checksums(folder: Path) -> dict[str, str]:
-    """Not of the withheld options, whose checksum would confirm a guess at a name."""
+    """Not of the withheld options or notes, whose checksums would confirm a guess at a name or a result."""
     names = (path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file())
-    return {name: _file_digest(folder / name) for name in names if name != PRIVATE_OPTIONS}
+    return {
+        name: _file_digest(folder / name) for name in names if name not in (PRIVATE_OPTIONS, PRIVATE_NOTES)
+    }
 
 
 def edited_files(record: Mapping[str, Any], folder: Path) -> tuple[str, ...]:
-    """The files beside a record that are no longer as the run wrote them. Any may have been deleted."""
+    """The files beside a record that are no longer as the run wrote them. Any may have been deleted.
+
+    The notebook is there to be worked in.
+    """
     return tuple(
-        name
-        for name, checksum in record["checksums"].items()
-        if (path := folder / name).is_file() and _file_digest(path) != checksum
+        name for name in record["checksums"] if name != NOTEBOOK and _is_edited(record, folder, name)
     )
+
+
+def _is_edited(record: Mapping[str, Any], folder: Path, name: str) -> bool:
+    checksum = record["checksums"].get(name)
+    return bool(checksum) and (folder / name).is_file() and _file_digest(folder / name) != checksum
 
 
 def _file_digest(path: Path) -> str:

@@ -24,15 +24,23 @@ from pedref.measurements.ends import find_codes
 from pedref.measurements.reading import CODES
 from pedref.measurements.tally import Tally
 from pedref.report import wording
+from pedref.report.cohort import Cohort
 from pedref.report.content import CAUTION, Chart, Report, Section, drawn
 from pedref.study import inputs
 from pedref.study.children import FATES
 from pedref.study.outcome import Study, combined, command
 from pedref.study.progress import announce
+from pedref.study.stated import LimitsUsed
 
 _RULES = {
     "who": "Beyond 3 SD, z-scores were restricted as WHO restricts them.",
     "cdc-bmi": "BMI above the 95th centile was scored by CDC's extended method.",
+}
+_FLAG_WORDS = {
+    LOW: "lay below the limits",
+    "within": "lay within the limits",
+    HIGH: "lay above the limits",
+    UNKNOWN: "could not be classified",
 }
 
 
@@ -79,6 +87,10 @@ def score(
         {_RULES[rule] for each in matched.values() if (rule := getattr(each, "tail_rule", None)) in _RULES}
     )
     source.said += rules
+    used = LimitsUsed(limits, stated, test)
+    shares = ", ".join(
+        f"{count:,} ({count / scored:.1%}) {_FLAG_WORDS[flag]}" for flag, count in counts.items() if count
+    )
     report = Report(
         title=f"Scores for {wording.label(results.analyte, results.unit)}",
         source=source,
@@ -86,6 +98,21 @@ def score(
         + wording.carried(verdict),
         troubled=verdict.troubled,
         caution=CAUTION,
+        grade=verdict.grade if verdict.troubled else "unchecked",
+        advice=["Do not act on these flags until the limits are put right."]
+        if verdict.troubled
+        else ["Review the results that are flagged in private/scores.csv."]
+        * bool(counts[LOW] + counts[HIGH] + counts[UNKNOWN]),
+        test=results.analyte,
+        label=wording.label(results.analyte, results.unit),
+        cohort=Cohort.of(results),
+        facts={
+            "Limits": used.name,
+            "Method": f"Each result against the limits for its {results.axis.name} and sex",
+        },
+        decimals=results.decimals,
+        late_sections=lambda: [used.section()],
+        findings=[f"Of {scored:,} results, {shares}.{wording.carried(verdict)}"],
         notes=[f"Ages are whole {whole}, and were taken as exact; dates would give finer ones."]
         if whole
         else [],
@@ -94,11 +121,12 @@ def score(
         table_is_private=True,
         sections=[Section("Flags", ["Each result's score is in private/scores.csv."], summary)],
         methods=[
-            f"Each result was compared with the limits of the central {100 * stated.coverage:g}% for the "
-            f"child's {results.axis.name} and sex. A result equal to a limit is within it. "
-            "Centiles and z-scores come from "
-            "the saved curve, where it has them; for a result beyond a reporting limit they are bounds. No "
-            "curve was extrapolated.",
+            f"We used the existing {used.described}{used.citation}. Each result was compared with the "
+            "limits for "
+            f"the child's {results.axis.name} and sex, and a result equal to a limit was counted as "
+            "within it." + " Centiles and z-scores were read from the reference curves, which were not "
+            "extrapolated; for a "
+            "result beyond a reporting limit they are bounds." * ("z" in added),
             *rules,
         ],
         private_columns=table[added],

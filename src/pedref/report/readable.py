@@ -1,0 +1,178 @@
+"""A table as a page shows it: headings in words, and each limit beside its confidence interval."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pedref.files.sexes import NAMES
+from pedref.inputs import DAYS_PER_YEAR
+from pedref.limits import Censored
+from pedref.results import format_number
+
+_HEADINGS = {
+    "n": "Results",
+    "lower": "Lower limit",
+    "upper": "Upper limit",
+    "ages": "Ages (years)",
+    "age_from": "From",
+    "age_to": "Up to",
+    "to_day": "Up to day",
+    "distance": "Distance (SD)",
+    "shift": "Shift (SD)",
+    "gap": "Gap (SD)",
+    "df": "Degrees of freedom",
+    "p": "p-value",
+    "Q": "Q statistic",
+    **{
+        f"{kind} {side} %": f"{side.capitalize()} by {words} (%)"
+        for kind, words in {
+            "curve": "curve",
+            "steps": "steps",
+            "current": "present limits",
+            "new": "new limits",
+        }.items()
+        for side in ("low", "high")
+    },
+}
+_LIMIT = re.compile(r"((old|new|present|current)_)?(lower|upper)")
+_JUDGEMENTS = {"decision", "verdict", "conclusion"}
+_GRADES = {
+    **dict.fromkeys(["accepted", "acceptable", "met", "keep", "combine"], "sound"),
+    **dict.fromkeys(["inconclusive", "doubtful", "change", "split", "undecided"], "doubtful"),
+    **dict.fromkeys(["rejected", "not acceptable", "not met", "unreliable"], "unreliable"),
+}
+_PHONE, _HALF_PAGE, _ROWS_ON_A_PAGE = 46, 52, 45  # the first two in characters
+
+
+class Cell(NamedTuple):
+    text: str
+    interval: str = ""
+    grade: str = ""
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: list[Cell]
+    words: bool
+    strong: bool
+
+    @property
+    def width(self) -> int:
+        """The characters that it needs, if lines break between words."""
+        pieces = [piece for cell in self.cells for piece in (*cell.text.split(), cell.interval)]
+        sentences = max((len(cell.text) for cell in self.cells), default=0) // 3
+        return 1 + max(sentences, *map(len, [*pieces, *self.heading.split(), ""]))
+
+
+class Shown(NamedTuple):
+    """`parts` are the rows under each caption. A `wide` table would not fit a phone."""
+
+    columns: list[Column]
+    parts: dict[str, list[tuple[Cell, ...]]]
+    wide: bool
+    long: bool
+    room: int
+
+
+def laid_out(table: pd.DataFrame, decimals: int | None = None) -> Shown:
+    """Limits are given to `decimals`. A column x takes in x_ci_low and x_ci_high; each sex has its own part.
+
+    Examples
+    --------
+    >>> row = {"sex": "F", "upper": 54.27, "upper_ci_low": 52.9, "upper_ci_high": 55.71, "unit": "U/L"}
+    >>> shown = laid_out(pd.DataFrame([row]), 0)
+    >>> shown.columns[0].heading, shown.parts["Girls"][0][0][:2]
+    ('Upper limit (U/L)', ('54', '53 to 56'))
+    """
+    table = table.loc[:, ~table.columns.duplicated()].rename(columns=str)
+    captions = pd.Series("", table.index)
+    if "sex" in table:
+        if (table.sex != "all").any():
+            captions = table.sex.map(lambda sex: NAMES.get(sex, "girls and boys").capitalize())
+        table = table.drop(columns="sex")
+    if "group" in table and "lower" in table:
+        captions, table = (captions + ", " + table.group).str.lstrip(", "), table.drop(columns="group")
+    unit = ""
+    if "unit" in table and table.unit.nunique() <= 1:
+        unit, table = next(iter(table.unit.dropna()), ""), table.drop(columns="unit")
+    columns = [
+        _column(table, name, decimals, unit) for name in table if not re.search("_ci_(low|high)$", name)
+    ]
+    columns = [column for column in columns if any(cell.text for cell in column.cells)]
+    parts: dict[str, list[tuple[Cell, ...]]] = {}
+    for caption, row in zip(captions, zip(*(column.cells for column in columns), strict=True), strict=False):
+        parts.setdefault(caption, []).append(row)
+    width = sum(column.width for column in columns)
+    room = max((len(cell.interval) for column in columns for cell in column.cells), default=0)
+    long = width > _HALF_PAGE or len(parts) > 2 or any(len(rows) > _ROWS_ON_A_PAGE for rows in parts.values())
+    return Shown(columns, parts, width > _PHONE, long, room)
+
+
+def _column(table: pd.DataFrame, name: str, decimals: int | None, unit: str) -> Column:
+    limit, column = bool(_LIMIT.fullmatch(name)), table[name]
+    if name in ("age", "age_from", "age_to"):
+        cells = [Cell(_age(cell)) for cell in column]
+        return Column(_heading(name), cells, True, False)
+    places = decimals if limit else _common_decimals(column)
+    intervals = [""] * len(column)
+    if f"{name}_ci_low" in table:
+        ends = zip(table[f"{name}_ci_low"], table[f"{name}_ci_high"], strict=True)
+        intervals = [_interval(low, high, places) for low, high in ends]
+    grades = _GRADES if name in _JUDGEMENTS else {}
+    cells = [
+        Cell(number(cell, places), interval, grades.get(cell, ""))
+        for cell, interval in zip(column, intervals, strict=True)
+    ]
+    heading = _heading(name) + f" ({unit})" * bool(limit and unit)
+    words = not limit and any(re.search(r"[^\W\d]{2}", cell.text) for cell in cells)
+    return Column(heading, cells, words, limit or any(intervals))
+
+
+def _heading(name: str) -> str:
+    words = _HEADINGS.get(name) or re.sub(r"_percent$", " (%)", name).replace("_", " ")
+    words += " limit" * bool(_LIMIT.fullmatch(name) and name not in _HEADINGS)
+    return words[:1].upper() + words[1:]
+
+
+def _common_decimals(column: pd.Series) -> int | None:
+    """So that rounded figures line up, as 2.0 above 2.5."""
+    if column.dtype.kind != "f":
+        return None
+    finite = column[np.isfinite(column)]
+    return next((places for places in range(4) if (finite.round(places) == finite).all()), None)
+
+
+def number(cell: Any, decimals: int | None = None) -> str:
+    """A number to these decimals, or else to four digits. An absent one is empty."""
+    if pd.isna(cell) or cell in (np.inf, -np.inf):
+        return ""
+    if isinstance(cell, bool | np.bool_):
+        return "yes" if cell else "no"
+    if not isinstance(cell, float):
+        return f"{cell:,}" if isinstance(cell, int | np.integer) else str(cell)
+    return (
+        format_number(cell)
+        if decimals is None or isinstance(cell, Censored)
+        else f"{cell:z.{max(decimals, 0)}f}"
+    )
+
+
+def _interval(low: Any, high: Any, decimals: int | None) -> str:
+    ends = [number(end, decimals) for end in (low, high)]
+    return " to ".join(end or "unbounded" for end in ends) if any(ends) else ""
+
+
+def _age(years: Any) -> str:
+    if isinstance(years, str) or not np.isfinite(years):
+        return number(years)
+    if years == 0:
+        return "birth"
+    if years < 1 and abs(12 * years - round(12 * years)) < 0.005 < years:
+        count, unit = round(12 * years), "month"
+    elif years < 0.25:
+        count, unit = round(years * DAYS_PER_YEAR, 1), "day"
+    else:
+        count, unit = round(years, 2), "year"
+    return f"{count:g}\N{NO-BREAK SPACE}{unit}{'s' * (count != 1)}"
