@@ -34,6 +34,11 @@ def option(name: str, value: object = None) -> str:
     return _spelling.get()(name, value)
 
 
+def present_spelling() -> Spelling:
+    """For work that is sent to another process, where advice must be spelt as it is here."""
+    return _spelling.get()
+
+
 @contextmanager
 def spelling(spell: Spelling) -> Iterator[None]:
     """Within this block, advice names options by `spell`."""

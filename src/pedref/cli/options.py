@@ -23,6 +23,51 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Once(argparse.Action):
+    """Refuses a second, different value, which would otherwise replace the first in silence."""
+
+    def __call__(self, parser: argparse.ArgumentParser, space: Any, given: Any, *_: Any, **__: Any) -> None:
+        self._keep(space, "", given)
+        setattr(space, self.dest, given)
+
+    def _keep(self, space: Any, test: str, given: Any) -> dict[str, Any]:
+        kept = self.__dict__.setdefault("_kept", {}).setdefault(id(space), (space, {}))[1]
+        if kept.setdefault(test, given) != given:
+            raise argparse.ArgumentError(self, f"was given twice{f' for {test}' * bool(test)}; give it once")
+        return kept
+
+
+class _ByTest(_Once):
+    """A value for all tests, or TEST=VALUE for one. Values by test make a mapping, with "" for the rest."""
+
+    def __init__(self, *, type: Any = str, choices: Any = None, **settings: Any) -> None:
+        if choices is not None:
+            settings.setdefault("metavar", f"{{{','.join(map(str, choices))}}}")
+        super().__init__(**settings)
+        self._convert, self._allowed = type, choices
+
+    def __call__(self, parser: argparse.ArgumentParser, space: Any, given: Any, *_: Any, **__: Any) -> None:
+        test, text = named.groups() if (named := re.fullmatch(r"(.*\w.*)=([^=]+)", given)) else ("", given)
+        try:
+            value = self._convert(text)
+        except ValueError:
+            raise argparse.ArgumentError(self, f"invalid value: {text!r}") from None
+        if self._allowed is not None and value not in self._allowed:
+            allowed = ", ".join(map(repr, self._allowed))
+            raise argparse.ArgumentError(self, f"invalid choice: {text!r} (choose from {allowed})")
+        kept = self._keep(space, test, value)
+        setattr(space, self.dest, kept if any(kept) else value)
+
+
+class _Several(argparse.Action):
+    """One value as it is, and more as a list."""
+
+    def __call__(self, parser: argparse.ArgumentParser, space: Any, given: Any, *_: Any, **__: Any) -> None:
+        earlier = getattr(space, self.dest)
+        listed = [earlier] if isinstance(earlier, str) else earlier
+        setattr(space, self.dest, given if listed is None else [*listed, given])
+
+
 def number(text: str) -> float:
     if not math.isfinite(float(text)):
         raise ValueError(text)
@@ -41,6 +86,7 @@ def _option(help: str, metavar: str | tuple[str, str] | None = None, **rest: Any
 
 _COLUMNS = {
     "value": _option("the results", "COL"),
+    "by": _option("the tests' names, in a long file: one run for each test", "COL"),
     "signs": _option("the '<' and '>' of the results, alone or as in '<10', if that is in doubt", "COL"),
     "weights": _option("survey weights", "COL"),
     "age": _option("the ages", "COL"),
@@ -130,7 +176,9 @@ _ANALYSIS = {
     ),
     "current": _option("a table of the intervals now in use, to compare flag rates", "FILE"),
     "analyte": _option("the test's name, for titles", "NAME"),
-    "levels": _option("medical decision levels at which to give the bias", "X", type=number, nargs="+"),
+    "levels": _option(
+        "medical decision levels at which to give the bias", "X", type=number, nargs="+", action="extend"
+    ),
     "allowable": _option("the allowable bias, in the results' unit", "BIAS", type=number),
     "allowable-percent": _option("the allowable bias, as a percentage", "PERCENT", type=number),
     **{
@@ -153,6 +201,11 @@ _ANALYSIS = {
     ),
     "tail-rule": _option(
         "how a table of L, M and S is read in its far tails", choices=("model", "who", "cdc-bmi")
+    ),
+    "splits": _option("how many times to set children aside", "N", type=int, default=100),
+    "test-share": _option("the share of children set aside each time", "P", type=number, default=0.2),
+    "jobs": _option(
+        "the number of processes; by default as many as the work and the cores allow", "N", type=int
     ),
     "seed": _option("for methods that draw random numbers", "N", type=seed, default=0),
 }
@@ -187,6 +240,8 @@ _CHILDREN = f"{_TABLE} age born sampled sex id age-unit dates epoch sex-codes"
 _RESULTS = f"{_CHILDREN} value signs age-range unit coverage test"
 _PAIRS = f"{_TABLE} x y id unit method sd-x sd-y cv-x cv-y seed"
 _ALONG = ("curves", "verify", "score")  # the commands that read children's results for a curve
+_MANY = ("curves", "interval", "verify")  # those that run many tests at once
+_BY_TEST = ("unit", "analyte", "test", "signs", "method", "side", "illness", "decimals")
 _REGRESSIONS = ("ols", "wls", "deming", "weighted-deming", "passing-bablok")
 
 # Each command's purpose, arguments, options and methods.
@@ -203,6 +258,12 @@ COMMANDS = {
         ("file",),
         f"{_RESULTS} repeats weights indirect healthy illness method side level current analyte seed",
         ("rank", "robust", "parametric", "bootstrap", "gmm", "som", "hoffmann", "bhattacharya"),
+    ),
+    "validate": (
+        "compare four ways to fit curves, on children set aside",
+        ("file",),
+        f"{_RESULTS} repeats exact-ages current analyte splits test-share jobs seed",
+        (),
     ),
     "compare": (
         "the bias between two methods",
@@ -259,6 +320,7 @@ def build_parser() -> argparse.ArgumentParser:
             command.add_argument(argument, metavar=argument.upper(), help=_ARGUMENTS[argument])
         taken = [*options.split(), "out", "overwrite", "format"]
         taken += ["along", "along-unit"] if name in _ALONG else []
+        taken += ["by", "jobs"] if name in _MANY else []
         for title, group in _GROUPS.items():
             section = command.add_argument_group(title)
             for option in filter(taken.__contains__, group):
@@ -270,6 +332,17 @@ def build_parser() -> argparse.ArgumentParser:
                 if option == "coverage" and "curve" in arguments:
                     settings["default"] = None
                     settings["help"] += f" (default: that of the run that made CURVE, or else {COVERAGE})"
+                if option == "value" and name in _MANY:
+                    settings |= {
+                        "action": _Several,
+                        "help": "the results; repeat it for each test of a wide file",
+                    }
+                if option in _BY_TEST and name in _MANY:
+                    settings |= {
+                        "action": _ByTest,
+                        "help": f"{settings['help']}; TEST=... for one test of many",
+                    }
+                settings.setdefault("action", _Once)
                 if settings.get("default"):
                     settings["help"] += " (default: %(default)s)"
                 section.add_argument(f"--{option}", **settings)
@@ -284,6 +357,8 @@ def as_flag(name: str, value: object) -> str:
     >>> as_flag("age_range", (0, 19)), as_flag("where", "Test=Uric acid"), as_flag("exact_ages", True)
     ('--age-range 0 19', '--where "Test=Uric acid"', '--exact-ages')
     """
+    if isinstance(value, dict):  # by test
+        return " ".join(as_flag(name, f"{test}={each}" if test else each) for test, each in value.items())
     values = () if value is None or value is True else value if isinstance(value, tuple) else (value,)
     words = (f"{each:g}" if isinstance(each, float) else str(each) for each in values)
     return " ".join(

@@ -14,6 +14,7 @@ from pedref.errors import InputError, PedrefWarning
 from pedref.files.formats import MAX_BYTES
 from pedref.files.text import tidy
 from pedref.files.writing import csv_parts
+from pedref.study.batch import Batch
 from pedref.study.outcome import Study
 from pedref.study.progress import LOGGER
 from pedref.study.record import ROLES, check_destination
@@ -27,17 +28,18 @@ class _Progress(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self._waiting, self._slow = "", False
+        self._waiting, self._slow = "Working...", False
         self._timer = threading.Timer(_PATIENCE, self._lose_patience)
 
     def emit(self, record: logging.LogRecord) -> None:
         self._waiting = record.getMessage()
-        if self._slow:
+        if self._slow and self._waiting:
             tell(self._waiting)
 
     def _lose_patience(self) -> None:
         self._slow = True
-        tell(self._waiting or "Working...")
+        if self._waiting:
+            tell(self._waiting)
 
     def __enter__(self) -> None:
         LOGGER.setLevel(logging.INFO)
@@ -77,14 +79,19 @@ def run(options: Namespace) -> int:
     for line in filter(None, (study.headline, study.report.caution)):
         tell(line)
     if out is not None:
-        tell(f"Wrote {out}: open report.html. Only its folder 'private' holds single children's data.")
+        private = "the folders 'private' hold" if isinstance(study, Batch) else "its folder 'private' holds"
+        tell(f"Wrote {out}: open report.html. Only {private} single children's data.")
     if study.changed:
         tell(f"pedref: The numbers in {', '.join(study.changed)} differ from the record.")
     elif command == "rerun":
         tell("The numbers are the same as in the record.")
     if study.edited:
         tell(f"pedref: These files were edited after the run: {', '.join(study.edited)}.")
-    return int(bool(study.changed or study.edited))
+    failed = study.failures if isinstance(study, Batch) else {}
+    if failed:
+        tell(f"pedref: These tests could not be analysed: {', '.join(failed)}.")
+    # A rerun answers for the record, in which the same tests may have failed.
+    return int(bool(study.changed or study.edited or (failed and command != "rerun")))
 
 
 def _print(study: Study, form: str | None) -> None:
@@ -93,6 +100,7 @@ def _print(study: Study, form: str | None) -> None:
         sys.stdout.writelines(map(bytes.decode, csv_parts(table)))
     else:
         shown = table if form else table.head(_MOST_LINES_ON_A_TERMINAL)
+        shown = shown.drop(columns=[*study.report.worded_columns])  # too long for a line, and said below
         print(shown.map(tidy).to_string(index=False))
         if len(shown) < len(table):
             tell(

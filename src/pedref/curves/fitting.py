@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from pedref.curves.curve import Curve
@@ -13,10 +14,12 @@ from pedref.curves.fit.penalised import fit_penalised
 from pedref.curves.fit.timing import fit_auto, fit_timing
 from pedref.curves.judging import from_the_youngest, judge
 from pedref.curves.radial import fit_radial
+from pedref.curves.rearrangement import PROBABILITIES
 from pedref.curves.sample import checked
 from pedref.curves.windows import fit_windows
 from pedref.errors import InputError
 from pedref.inputs import Seed, Span, check_choice
+from pedref.limits import limit_probabilities
 from pedref.measurements import Measurements, measure
 from pedref.measurements.axis import AGE, Axis
 from pedref.threads import one_thread
@@ -121,6 +124,12 @@ def fit_curve(
     sample.warn_of_outliers(value)
     curve.verdict.warn()
     return curve
+
+
+def holding(method: str, coverage: float) -> dict[str, Any]:
+    """A table of centiles answers only for those that it was asked for. These options ask for the limits."""
+    wanted = np.r_[PROBABILITIES, limit_probabilities(coverage, "both")]
+    return {"probabilities": wanted} if method in ("windows", "radial") else {}
 
 
 @one_thread()

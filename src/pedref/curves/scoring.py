@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
+from scipy.special import bdtrik, ndtr, ndtri
 
 from pedref.curves.curve import Curve
 from pedref.errors import InputError
@@ -126,6 +126,20 @@ def against_truth(curve: Curve, truth: Truth, ages: ArrayLike, *, coverage: floa
         "error": np.mean(np.abs(limits - true_limits) / local_sd, axis=1),
     }
     return pd.DataFrame(columns, pd.Index(years, name=curve.axis.heading))
+
+
+def by_chance(target: float, children: ArrayLike) -> tuple[Floats, Floats]:
+    """The least and the most that chance makes of a percentage, at least 19 times in 20.
+
+    Examples
+    --------
+    >>> by_chance(5, [100])
+    (array([1.]), array([10.]))
+    """
+    sizes = np.maximum(np.asarray(children, dtype=float), 1)
+    # The binomial's quantiles, without scipy.stats, which is slow to load.
+    least, most = (100 * np.ceil(bdtrik(tail, sizes, target / 100)) / sizes for tail in (0.025, 0.975))
+    return np.where((1 - target / 100) ** sizes >= 0.025, 0, least), most
 
 
 def percentages(counts: pd.DataFrame) -> pd.DataFrame:

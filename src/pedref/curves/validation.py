@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from pedref.curves.curve import Curve
-from pedref.curves.fitting import METHODS, fit_curve
+from pedref.curves.fitting import METHODS, fit_curve, holding
 from pedref.curves.published import step_curve
 from pedref.curves.repeats import repeat
 from pedref.curves.scoring import Truth, against_truth, out_of_range, percentages
@@ -21,6 +22,7 @@ from pedref.inputs import (
     Mask,
     Seed,
     Span,
+    as_censoring,
     as_complete_floats,
     as_floats,
     as_generator,
@@ -34,7 +36,7 @@ from pedref.limits.ages import rounded_outward
 from pedref.measurements.children import centred_ages
 from pedref.results import Result, describe_left_out
 
-# Called as fitter(age, value, age_range=(youngest, oldest)).
+# Called as fitter(age, value, age_range=(youngest, oldest)), with below= and above= if any are censored.
 Fitter = Callable[..., Curve]
 
 FOUR_METHODS = ("windows", "radial", "lms", "bcpe")
@@ -67,7 +69,15 @@ def matched_split(age: ArrayLike, *, test_share: float = 0.2, rng: Seed = 0) -> 
             return test
 
 
-def tree_steps(age: ArrayLike, value: ArrayLike, *, age_range: Span | None = None) -> Curve:
+def tree_steps(
+    age: ArrayLike,
+    value: ArrayLike,
+    *,
+    below: ArrayLike | None = None,
+    above: ArrayLike | None = None,
+    exact_ages: bool = False,
+    age_range: Span | None = None,
+) -> Curve:
     """The discrete intervals of `partition` as a curve, to compare with continuous ones.
 
     Examples
@@ -76,7 +86,7 @@ def tree_steps(age: ArrayLike, value: ArrayLike, *, age_range: Span | None = Non
     >>> tree_steps(age, np.where(age < 4, 20, 30) + np.random.default_rng(0).normal(0, 2, 1000)).ages
     array([0., 4.])
     """
-    steps = partition(age, value).table()
+    steps = partition(age, value, below=below, above=above, exact_ages=exact_ages).table()
     youngest, oldest = age_range or (steps.age_from.iloc[0], steps.age_to.iloc[-1])
     return step_curve([youngest, *steps.age_from[1:], oldest], lower=steps.lower, upper=steps.upper)
 
@@ -154,6 +164,8 @@ def validate_curves(
     value: ArrayLike,
     *,
     sex: ArrayLike | None = None,
+    below: ArrayLike | None = None,
+    above: ArrayLike | None = None,
     methods: Sequence[str] | Mapping[str, str | Fitter] = FOUR_METHODS,
     splits: int = 100,
     test_share: float = 0.2,
@@ -170,6 +182,9 @@ def validate_curves(
 
     Parameters
     ----------
+    below, above
+        True where the result was reported as "<value" or ">value". A function among the `methods` is then
+        given these too.
     methods : sequence or mapping
         Names known to `fit_curve`, or "steps" for `tree_steps`. A mapping gives each method a label, and may
         hold functions, called as `function(age, value, age_range=...)`, that return a Curve.
@@ -185,10 +200,11 @@ def validate_curves(
     >>> validate_curves(boys.age, boys.urea, methods=["lms", "steps"], splits=2).table().shape
     (2, 4)
     """
-    check_same_order(age=age, value=value, sex=sex)
+    check_same_order(age=age, value=value, sex=sex, below=below, above=above)
     ages, values = as_floats("age", age), as_floats("value", value)
     check_same_length(age=ages, value=values)
     ages = centred_ages(ages, exact_ages)[0]
+    under, over = as_censoring(below, above, len(values))
     sexes = sex_labels(sex, ages)
     complete = ~(np.isnan(ages) | np.isnan(values) | pd.isna(sexes))
     if isinstance(methods, str):
@@ -201,10 +217,15 @@ def validate_curves(
     groups = []
     for label in sorted(set(sexes[complete])):
         rows = complete & (sexes == label)
-        groups.append(_Group(label, ages[rows], values[rows], _truth_for(label, truth)))
+        censored = {"below": under[rows], "above": over[rows]} if (under | over)[rows].any() else {}
+        groups.append(_Group(label, ages[rows], values[rows], censored, _truth_for(label, truth)))
 
     job = partial(
-        _one_split, groups, {label: _fitter(each) for label, each in named.items()}, test_share, coverage
+        _one_split,
+        groups,
+        {label: fitter_of(each, coverage) for label, each in named.items()},
+        test_share,
+        coverage,
     )
     with warnings.catch_warnings():  # splits run in threads could otherwise leave their filter behind
         outcomes = repeat(job, splits, rng=rng, n_jobs=n_jobs, progress=progress)
@@ -237,7 +258,11 @@ class _Group:
     sex: str
     age: Floats
     value: Floats
+    censored: Mapping[str, Mask]
     truth: Truth | None
+
+    def signs(self, rows: Mask) -> dict[str, Any]:
+        return {side: marked[rows] for side, marked in self.censored.items()}
 
 
 def _truth_for(sex: str, truth: Truth | Mapping[str, Truth] | None) -> Truth | None:
@@ -248,11 +273,14 @@ def _truth_for(sex: str, truth: Truth | Mapping[str, Truth] | None) -> Truth | N
     return truth[sex]
 
 
-def _fitter(method: str | Fitter) -> Fitter:
+def fitter_of(method: str | Fitter, coverage: float) -> Fitter:
+    """The function that fits a named method, so that its curve has limits of this coverage."""
     if callable(method):
         return method
     check_choice("methods", method, (*METHODS, "steps"))
-    return tree_steps if method == "steps" else partial(fit_curve, method=method, exact_ages=True)
+    if method == "steps":
+        return partial(tree_steps, exact_ages=True)
+    return partial(fit_curve, method=method, exact_ages=True, **holding(method, coverage))
 
 
 def _one_split(
@@ -274,7 +302,9 @@ def _one_split(
             try:
                 # What the fits would warn of a hundred times over goes into the summary.
                 with warnings.catch_warnings(action="ignore", category=PedrefWarning):
-                    curve = fitter(group.age[~test], group.value[~test], age_range=age_range)
+                    curve = fitter(
+                        group.age[~test], group.value[~test], age_range=age_range, **group.signs(~test)
+                    )
             except InputError as refusal:
                 fits[key] = 0, str(refusal)
                 continue
@@ -282,7 +312,12 @@ def _one_split(
             if not curve.converged:
                 continue
             counts[key] = out_of_range(
-                curve, group.age[test], group.value[test], coverage=coverage, exact_ages=True
+                curve,
+                group.age[test],
+                group.value[test],
+                coverage=coverage,
+                exact_ages=True,
+                **group.signs(test),
             ).counts
             if group.truth is not None:
                 ages = np.linspace(*age_range, 2 * _TRUTH_AGES + 1)[1::2]

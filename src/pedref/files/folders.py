@@ -1,12 +1,15 @@
 """A folder of output that is whole or absent, and that replaces nothing unasked."""
 
+import re
 import secrets
 import shutil
 import signal
 import threading
-from collections.abc import Callable, Collection, Iterator
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatch
+from itertools import chain, count
 from pathlib import Path
 from types import FrameType
 
@@ -23,6 +26,8 @@ _LITTER = (
     ".fseventsd",
     ".Spotlight-V100",
 )
+_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # Windows keeps these names for itself
+_LONGEST_NAME = 60  # bytes
 _STOPS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
 ]
@@ -73,6 +78,26 @@ def whole_folder(folder: Path) -> Iterator[Path]:
         finally:
             with _uninterrupted():
                 shutil.rmtree(draft, ignore_errors=True)
+
+
+def folder_names(names: Sequence[str], *, taken: Collection[str] = ()) -> list[str]:
+    """A folder for each name that every system accepts and tells from the others, whatever their case.
+
+    Examples
+    --------
+    >>> folder_names(["Uric acid", "../Na/K", "CON", "na k", "Na*K", "%", "Größe"])
+    ['Uric acid', 'Na_K', 'CON_', 'na k', 'Na_K-2', '%', 'Größe']
+    """
+    used, folders = {each.casefold() for each in (*taken, *_LITTER)}, []
+    for name in names:
+        # No dots, so that none is hidden, climbs, or has the name of a file beside it.
+        stem = re.sub(r"[^\w ()+,%-]+", "_", unicodedata.normalize("NFKC", name))
+        stem = stem.encode()[:_LONGEST_NAME].decode(errors="ignore").strip(" _").lstrip("- ") or "test"
+        stem += "_" * bool(_DEVICES.fullmatch(stem))
+        choices = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        folders.append(next(each for each in choices if each.casefold() not in used))
+        used.add(folders[-1].casefold())
+    return folders
 
 
 def _exchange(draft: Path, target: Path) -> None:

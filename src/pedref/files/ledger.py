@@ -20,7 +20,7 @@ class Ledger:
     def __init__(self, table: Table) -> None:
         self._rows = table.frame.index.union(pd.Index(list(table.skipped), dtype=int)).rename("row")
         self._fate = np.zeros(self._rows.max() + 1, dtype=np.int8)
-        self._reasons, self._partial = [USED], False
+        self._reasons, self._partial, self._elsewhere = [USED, *table.elsewhere], False, table.elsewhere
         for reason in dict.fromkeys(table.skipped.values()):
             self.leave_out([row for row, why in table.skipped.items() if why == reason], reason)
 
@@ -54,6 +54,12 @@ class Ledger:
         other.__dict__.pop("used", None)
         return other
 
+    def follow(self, other: "Ledger") -> None:
+        """Leave out the rows that another ledger of the same file has left out, for its reasons."""
+        rows = min(self._rows, other._rows, key=len)
+        for fate, reason in enumerate(other._reasons[1:], 1):
+            self.leave_out(rows[other._fate[rows] == fate], reason)
+
     def fates(self) -> pd.Series:
         """For each row, "used" or the reason that it was not."""
         return pd.Series(
@@ -62,16 +68,21 @@ class Ledger:
 
     def left_out(self) -> dict[str, int]:
         counts = np.bincount(self._fate[self._rows], minlength=len(self._reasons))
-        return dict(zip(self._reasons[1:], counts[1:].tolist(), strict=True))
+        here = zip(self._reasons[1:], counts[1:].tolist(), strict=True)
+        return {reason: count + self._elsewhere.get(reason, 0) for reason, count in here}
+
+    @property
+    def _total(self) -> int:
+        return len(self._rows) + sum(self._elsewhere.values())
 
     def flow(self) -> pd.DataFrame:
         """The rows left out at each step, in order, and the number that remained."""
         removed = pd.Series({"rows in the file": 0, **self.left_out()})
-        flow = pd.DataFrame({"left out": removed, "remaining": len(self._rows) - removed.cumsum()})
+        flow = pd.DataFrame({"left out": removed, "remaining": self._total - removed.cumsum()})
         return flow.rename_axis("step")
 
     def summary(self) -> str:
         counts = "; ".join(f"{reason} ({count:,})" for reason, count in self.left_out().items())
-        return f"Used {len(self.used):,} of {len(self._rows):,} rows." + (
+        return f"Used {len(self.used):,} of {self._total:,} rows." + (
             f" Left out: {counts}." if counts else ""
         )

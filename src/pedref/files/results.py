@@ -140,11 +140,8 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
     heading = str(source.column("value", value).name)
     name_of_test(source)  # before the numbers, since one test's cells say nothing of another's
     frame = read_column(source, "value", heading)
-    in_brackets = unit_of(heading)
-    analyte = name_of_test(source) or (
-        heading.rsplit(in_brackets, 1)[0][:-1].strip() if is_unit(in_brackets) else heading
-    )
-    unit = unit_of_results(source, heading, frame.pop("unit"), in_brackets)
+    analyte = name_of_test(source) or name_in_heading(heading)
+    unit = unit_of_results(source, heading, frame.pop("unit"), unit_of(heading))
     if ("age" in need and not reading.along) or reading.age or reading.born or reading.age_range:
         frame["age"] = source.ages()
         source.leave_out(frame.index[frame.age.isna()], "no usable age")
@@ -182,6 +179,12 @@ def results_of(source: Source, *, need: Collection[str] = (), value: str | None 
     _note_comments(source)
     pa.default_memory_pool().release_unused()  # hundreds of megabytes, after millions of rows
     return Results(source, analyte, unit, frame.assign(**placed), axis)
+
+
+def name_in_heading(heading: str) -> str:
+    """A heading, less any unit in brackets."""
+    in_brackets = unit_of(heading)
+    return heading.rsplit(in_brackets, 1)[0][:-1].strip() if is_unit(in_brackets) else heading
 
 
 def _weights(source: Source) -> pd.Series:

@@ -113,6 +113,27 @@ class Source:
         view.steps, view.said, view.notes = [], [], []
         return view
 
+    def narrowed(self, reading: Reading, pick: tuple[Condition, pd.Index] | None = None) -> "Source":
+        """An unread source for one test of many, as if the file had been opened with `reading`.
+
+        `pick` is the first of that reading's conditions, with the rows that meet it. Only those are carried
+        along, so that the work on one test does not grow with the number of tests.
+        """
+        own = copy.copy(self)
+        if pick is not None:
+            condition, rows = pick
+            own.table = self.table.part(rows, _not_picked(condition.heading))
+            own.conditions = [
+                condition,
+                *(each for each in self.conditions if each.heading != condition.heading),
+            ]
+            own.picked = self.picked | {condition.heading: True}
+        own.reading, own.ledger = reading, Ledger(own.table)
+        own.ledger.follow(self.ledger)
+        own.columns, own.steps, own.said, own.notes = {}, [], [], list(self.table.notes)
+        own.picked_rows = own.ledger.used
+        return own
+
     def usual(self, role: str) -> str | None:
         """The table's heading for a role, if just one column has the likeliest of the usual ones."""
         try:
@@ -299,7 +320,7 @@ class Source:
             key = each.heading, "" if each.sign == "=" else str(each)
             alternatives[key] = met | alternatives.get(key, False)
         for (heading, _), met in alternatives.items():
-            self.leave_out(self.table.frame.index[~met], f"not picked by {heading}")
+            self.leave_out(self.table.frame.index[~met], _not_picked(heading))
         return conditions
 
     def _settle_hidden_rows(self) -> None:
@@ -314,6 +335,10 @@ class Source:
                 f"{self.table.name} has {len(hidden):,} hidden rows, as a filter leaves them, from row "
                 f"{hidden[0]}. Add {option('hidden_rows', 'use')} or {option('hidden_rows', 'skip')}."
             )
+
+
+def _not_picked(heading: str) -> str:
+    return f"not picked by {heading}"
 
 
 def _several(given: Sequence[str] | str) -> Sequence[str]:

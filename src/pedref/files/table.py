@@ -1,8 +1,9 @@
 """A file's cells under their headings, and the ways to find a column among them."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
@@ -33,6 +34,8 @@ class Table:
         A workbook's hidden rows; and by heading, the rows that only continue a merged cell.
     epoch
         The year from which the file's format counts days, if it has one.
+    elsewhere, marks
+        In a `part` of a file: how many rows it lacks, by reason, and the whole file's decimal marks.
     """
 
     frame: pd.DataFrame
@@ -45,6 +48,13 @@ class Table:
     merged: Mapping[str, Sequence[int]] = field(default_factory=dict)
     epoch: str | None = None
     notes: Sequence[str] = ()
+    elsewhere: Mapping[str, int] = field(default_factory=dict)
+    marks: set[str] | None = None
+
+    def part(self, rows: pd.Index, reason: str) -> "Table":
+        """Some rows, whose cells read as they do in the whole. The others are only counted."""
+        elsewhere = Counter(self.skipped.values()) + Counter({reason: len(self.frame) - len(rows)})
+        return replace(self, frame=self.frame.loc[rows], skipped={}, elsewhere=elsewhere, marks=self._marks)
 
     def find(self, *names: str) -> str | None:
         """The heading of the first of `names` that the table has.
@@ -84,6 +94,8 @@ class Table:
 
     @cached_property
     def _marks(self) -> set[str]:
+        if self.marks is not None:
+            return self.marks
         cells = self.frame.head(500).to_numpy().ravel()
         seen = decimal_marks(pd.unique(cells))
         # A file that parts its fields with commas, and never quotes one in a number, has decimal points.

@@ -8,5 +8,7 @@ from pedref.lazy import on_demand
 if TYPE_CHECKING:
     from pedref.report import charts as charts
     from pedref.report import documents as documents
+    from pedref.report import method_charts as method_charts
+    from pedref.report import summary_page as summary_page
 else:
     __getattr__ = on_demand(__name__, {})

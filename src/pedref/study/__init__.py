@@ -2,6 +2,9 @@
 
 Options are spelt with underscores, as in `age_range=(4, 9)`. Those that say how to read the data, such as
 `value`, `age`, `sex`, `id` and `where`, are shared with `pedref.files.read_results`.
+
+`curves`, `interval` and `verify` run many tests at once, and return a `Batch`, if `by` names a long file's
+column of tests or `value` lists a wide file's columns. `jobs` is then the number of processes.
 """
 
 from typing import TYPE_CHECKING
@@ -10,8 +13,10 @@ from pedref.lazy import on_demand
 
 _HOMES = {
     "Study": "outcome",
+    "Batch": "batch",
     "curves": "curve_fitting",
     "interval": "interval_fitting",
+    "validate": "validating",
     "compare": "comparing",
     "transfer": "transferring",
     "verify": "verifying",
@@ -20,9 +25,22 @@ _HOMES = {
     "rerun": "rerunning",
 }
 
-__all__ = ["Study", "clean_growth", "compare", "curves", "interval", "rerun", "score", "transfer", "verify"]
+__all__ = [
+    "Batch",
+    "Study",
+    "clean_growth",
+    "compare",
+    "curves",
+    "interval",
+    "rerun",
+    "score",
+    "transfer",
+    "validate",
+    "verify",
+]
 
 if TYPE_CHECKING:
+    from pedref.study.batch import Batch
     from pedref.study.comparing import compare
     from pedref.study.curve_fitting import curves
     from pedref.study.growth_cleaning import clean_growth
@@ -31,6 +49,7 @@ if TYPE_CHECKING:
     from pedref.study.rerunning import rerun
     from pedref.study.scoring import score
     from pedref.study.transferring import transfer
+    from pedref.study.validating import validate
     from pedref.study.verifying import verify
 else:
     __getattr__ = on_demand(__name__, _HOMES)

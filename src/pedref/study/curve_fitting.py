@@ -4,26 +4,24 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import pedref
 from pedref.curves import Curve, ModelCurve
 from pedref.curves.diagnostics import q_statistics, residuals
-from pedref.curves.fitting import curve_of
+from pedref.curves.fitting import curve_of, holding
 from pedref.curves.judging import support
-from pedref.curves.rearrangement import PROBABILITIES
 from pedref.errors import InputError, option
 from pedref.files.results import results_of
 from pedref.files.sexes import NAMES
 from pedref.files.source import Data, Source
-from pedref.limits import limit_probabilities
 from pedref.limits.ages import round_ages
 from pedref.measurements import Axis
 from pedref.report import tables, wording
 from pedref.report.content import CAUTION, Chart, Report, Section, drawn, on_axes
 from pedref.study import inputs
 from pedref.study.anchoring import check_indirect_options, read_healthy
+from pedref.study.batching import for_each_test
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.curve_tables import CurveFiles
 from pedref.study.grouping import GroupFiles, compared_groups, read_groups
@@ -31,6 +29,7 @@ from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
 
 
+@for_each_test
 @command("curves", f"{inputs.RESULTS} {inputs.AXIS} repeats weights")
 def curves(
     data: Data,
@@ -82,23 +81,13 @@ def curves(
     labels = None if group is None else read_groups(source, group)
     results = results_of(source, need={"age"})
     inputs.check_along_age(results, indirect=indirect, current=current)
-    ages, axis = results.frame.age, results.axis
-    if ages.nunique() < 2:
-        raise InputError(
-            f"All the children are of one {axis.name}, so there is no curve; estimate an interval."
-        )
-    if source.reading.age_range is None and axis.is_age:
-        # A birth date of 1900 for "unknown" would stretch the curve over a century with no children in it.
-        source.leave_out(
-            ages.index[ages > max(wording.ADULT, 1.5 * ages.quantile(0.99))], "far older than the rest"
-        )
+    inputs.settle_ages(results)
+    axis = results.axis
     bands, about_file = inputs.current_intervals(current, test, results), file_findings(results)
     analyte, unless = (
         analyte or results.analyte,
         None if indirect or keep_outliers else option("keep_outliers", True),
     )
-    # A table of centiles answers only for those that it was asked for.
-    held = {"probabilities": np.r_[PROBABILITIES, limit_probabilities(coverage, "both")]}
     fits: dict[str, Curve] = {}
     children, groups = {}, {}
     well = read_healthy(healthy, results, by_age=True, exact_ages=exact_ages)
@@ -114,7 +103,7 @@ def curves(
                     sample, healthy=well.get(sex), illness=illness, analyte=analyte, sex=sex or None
                 )
             else:
-                own = held if method in ("windows", "radial") else {}
+                own = holding(method, coverage)
                 fit = curve_of(sample, method, analyte=analyte, sex=sex or None, rng=seed, **own)
         wider = support(fit, sample.age, coverage) if coverage > 0.95 else []
         fits[sex] = judged_in_context(fit, source, sample, children[sex], [*about_file, *wider])

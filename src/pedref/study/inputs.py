@@ -23,7 +23,7 @@ from pedref.files.sameness import columns_naming_tests
 from pedref.files.sexes import NAMES, read_sexes
 from pedref.files.sizes import size_named, units_in_heading
 from pedref.files.source import Data, Reading, Source
-from pedref.files.table import without_unit
+from pedref.files.table import Table, without_unit
 from pedref.files.tabulated import BandInterval, PartialSteps
 from pedref.files.text import commonest, quoted
 from pedref.intervals import Interval
@@ -31,6 +31,7 @@ from pedref.limits import Limits, Verdict
 from pedref.measurements.axis import AGE
 from pedref.measurements.children import centred_ages
 from pedref.measurements.units import check_units
+from pedref.report.wording import ADULT
 from pedref.study.outcome import Study
 from pedref.study.progress import announce
 from pedref.study.record import Run, earlier_run, is_path
@@ -57,8 +58,11 @@ class Stated(NamedTuple):
     tabled: bool = False
 
 
-def open_source(data: Data, reading: Mapping[str, Any], *expect: str) -> Source:
-    if not (is_path(data) or isinstance(data, pd.DataFrame | io.BytesIO)):
+def open_source(data: Data | Table | Source, reading: Mapping[str, Any], *expect: str) -> Source:
+    """A run of many tests reads its files once, and gives each test its own Source of them."""
+    if isinstance(data, Source):
+        return data
+    if not (is_path(data) or isinstance(data, pd.DataFrame | io.BytesIO | Table)):
         raise InputError(f"The data are a {type(data).__name__}; give a DataFrame, or the path of a file.")
     for role in (
         "value",
@@ -94,6 +98,18 @@ def check_along_age(results: Results, **options: object) -> None:
     for name, given in options.items():
         if given is not None and given is not False and not results.axis.is_age:
             raise InputError(f"{option(name)} is for curves along age, and not {results.axis.heading}.")
+
+
+def settle_ages(results: Results) -> None:
+    """Before a curve is fitted: refuse a single age, and leave out any that is far beyond the others."""
+    ages, axis, source = results.frame.age, results.axis, results.source
+    if ages.nunique() < 2:
+        raise InputError(
+            f"All the children are of one {axis.name}, so there is no curve; estimate an interval."
+        )
+    if source.reading.age_range is None and axis.is_age:
+        # A birth date of 1900 for "unknown" would stretch the curve over a century with no children in it.
+        source.leave_out(ages.index[ages > max(ADULT, 1.5 * ages.quantile(0.99))], "far older than the rest")
 
 
 def likely_tests(source: Source) -> list[str]:

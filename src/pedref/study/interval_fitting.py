@@ -19,6 +19,7 @@ from pedref.report import tables, wording
 from pedref.report.content import CAUTION, Chart, Report, Section, drawn
 from pedref.study import inputs
 from pedref.study.anchoring import check_indirect_options, read_healthy
+from pedref.study.batching import for_each_test
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
@@ -26,6 +27,7 @@ from pedref.study.record import LEVEL
 _FIT = "The parts should add up to the histogram, and the healthy part should account for its main peak."
 
 
+@for_each_test
 @command("interval", f"{inputs.RESULTS} repeats weights")
 def interval(
     data: Data,

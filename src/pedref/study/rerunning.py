@@ -12,7 +12,7 @@ from pedref.errors import InputError, option
 from pedref.study import record as records
 from pedref.study.outcome import Study
 
-_COMMANDS = ("curves", "interval", "compare", "transfer", "verify", "score", "clean-growth")
+_COMMANDS = ("curves", "interval", "validate", "compare", "transfer", "verify", "score", "clean-growth")
 
 
 def rerun(record: str | PathLike[str], *, input: Sequence[str | PathLike[str]] = ()) -> Study:

@@ -21,6 +21,7 @@ from pedref.measurements.children import centred_ages
 from pedref.report import tables, wording
 from pedref.report.content import Chart, Report, Section, drawn
 from pedref.study import inputs
+from pedref.study.batching import for_each_test
 from pedref.study.children import judged_in_context, measured, other_columns, working_on
 from pedref.study.outcome import Study, combined, command
 
@@ -40,6 +41,7 @@ _BY_MARGINS = (
 _BANDS = "The results below and above the limits in each band of {axis}, and in each part of a wide one."
 
 
+@for_each_test
 @command("verify", f"{inputs.RESULTS} {inputs.AXIS} repeats")
 def verify(
     limits: inputs.GivenLimits,
