@@ -1,5 +1,5 @@
 PYTHON ?= python3
-SUBJECTS ?= curves direct four_methods indirect indirect_real growth comparison verdicts commands
+SUBJECTS ?= curves direct four_methods indirect indirect_real growth comparison verdicts review commands
 BIN := .venv/bin
 READY := .venv/ready
 # The matrices are small, so extra BLAS threads only get in the way of the parallel tests.

@@ -18,6 +18,7 @@ _HOMES = {
     "Finding": "limits",
     "Verdict": "limits",
     "verify": "comparison",
+    "review_limits": "comparison",
     "indirect_curve": "indirect",
     "indirect_interval": "indirect",
     "clean_growth": "growth",
@@ -42,6 +43,7 @@ __all__ = [
     "indirect_curve",
     "indirect_interval",
     "load_curve",
+    "review_limits",
     "transfer",
     "verify",
 ]
@@ -61,7 +63,7 @@ if TYPE_CHECKING:
     from pedref import simulate as simulate
     from pedref import smoothing as smoothing
     from pedref import study as study
-    from pedref.comparison import compare_methods, transfer, verify
+    from pedref.comparison import compare_methods, review_limits, transfer, verify
     from pedref.curves import Curve, Smooth, compare_groups, fit_curve, load_curve
     from pedref.errors import InputError, PedrefWarning
     from pedref.growth import clean_growth

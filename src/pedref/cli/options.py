@@ -122,13 +122,20 @@ _ANALYSIS = {
     "exact-ages": _option(
         "whole-number ages are exact, and not completed years, months or weeks", action="store_true"
     ),
+    "breaks": _option(
+        "the ages at which steps break, such as 14d 6m 2y; by default round ones", "AGE", nargs="+"
+    ),
+    "max-rows": _option("the greatest number of rows of steps, for both sexes together", "N", type=int),
+    "only": _option("give the steps this limit alone, at the same centile", choices=("upper", "lower")),
     "tolerance": _option(
-        "how far a step may be from the curve, in z-score units", "Z", type=number, default=0.25
+        "break steps on any day, to stay within this many z-score units of the curve", "Z", type=number
     ),
     "decimals": _option(
         "decimals of the steps' limits; by default those of the results", "N", type=int, choices=range(-3, 10)
     ),
-    "current": _option("a table of the intervals now in use, to compare flag rates", "FILE"),
+    "current": _option(
+        "a table of the intervals now in use, for one test or many: says which to keep or change", "FILE"
+    ),
     "analyte": _option("the test's name, for titles", "NAME"),
     "levels": _option("medical decision levels at which to give the bias", "X", type=number, nargs="+"),
     "allowable": _option("the allowable bias, in the results' unit", "BIAS", type=number),
@@ -195,7 +202,7 @@ COMMANDS = {
         "limits that change with age, and a step table for a laboratory system",
         ("file",),
         f"{_RESULTS} repeats weights indirect healthy illness method level keep-outliers exact-ages "
-        "tolerance decimals current analyte seed group",
+        "breaks max-rows only tolerance decimals current analyte seed group",
         ("lms", "bcpe", "bct", "timing", "windows", "radial"),
     ),
     "interval": (
@@ -213,7 +220,7 @@ COMMANDS = {
     "transfer": (
         "carry limits to a new method's scale",
         ("curve", "pairs"),
-        f"{_PAIRS} age-range coverage level tolerance decimals new-unit test",
+        f"{_PAIRS} age-range coverage level breaks max-rows only tolerance decimals new-unit test",
         _REGRESSIONS,
     ),
     "verify": (

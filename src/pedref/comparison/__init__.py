@@ -6,6 +6,7 @@ from pedref.comparison.comparison import Comparison
 from pedref.comparison.differences import Differences, bland_altman
 from pedref.comparison.equation import Equation
 from pedref.comparison.least_squares import AnalyticalErrors, analytical_errors
+from pedref.comparison.review import review_limits
 from pedref.comparison.scatter import generalised_esd
 from pedref.comparison.transference import transfer, transferable_ages
 from pedref.comparison.verification import Verification, verify
@@ -22,6 +23,7 @@ __all__ = [
     "check_assumptions",
     "compare_methods",
     "generalised_esd",
+    "review_limits",
     "transfer",
     "transferable_ages",
     "verify",

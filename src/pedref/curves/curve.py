@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
-from pedref.curves.steps import step_table
+from pedref.curves.daily import Daily, days_per_unit
+from pedref.curves.steps import step_tables
 from pedref.errors import InputError
 from pedref.inputs import (
     Floats,
@@ -19,7 +20,6 @@ from pedref.inputs import (
     Span,
     as_complete_floats,
     as_floats,
-    as_number,
     as_probabilities,
     as_probability,
     check_same_length,
@@ -27,10 +27,11 @@ from pedref.inputs import (
 )
 from pedref.limits import Limits, Verdict, limit_probabilities
 from pedref.limits.ages import ages_across, spans_where, table_ages, within
-from pedref.limits.reportable import UNKNOWN, as_column
+from pedref.limits.reportable import UNKNOWN, as_column, wanted_limits
 from pedref.limits.verdict import STATED
 from pedref.measurements.axis import AGE, Axis, checked_axis
 from pedref.measurements.reading import MeasuringRange
+from pedref.measurements.units import check_units
 from pedref.results import Result, describe_left_out, format_number
 
 
@@ -204,28 +205,74 @@ class Curve(Result):
         return self._reported(centile) - below, self._reported(centile) + above
 
     def steps(
-        self, *, tolerance: float = 0.25, coverage: float = 0.95, decimals: int | None = None
+        self,
+        *,
+        breaks: ArrayLike | None = None,
+        max_rows: int | None = None,
+        only: str | None = None,
+        tolerance: float | None = None,
+        coverage: float = 0.95,
+        decimals: int | None = None,
     ) -> pd.DataFrame:
-        """The fewest age steps whose limits stay within `tolerance` z-score units of the curve on every day.
+        """Age steps for a laboratory system: at round ages, and no finer than the data justify.
 
-        Ages are in days: `from_day` is included and `to_day` is not. Limits are rounded to `decimals`.
-        `misflagged` is the share of a step's healthy children whom the step and the curve flag differently.
-        `distance` is the step's furthest from the curve: above `tolerance`, with a warning, only where no
-        rounded number is near enough. A lower limit beneath the measuring range flags nobody, and is
-        infinite, as is an upper limit above it. No other limit lies beyond that range. `note` marks any
-        steps that are weakly supported, and `empty_ages` have no step. Along another axis, the first two
-        columns are named for it, and are in its unit.
+        Parameters
+        ----------
+        breaks
+            The ages, in years, at which to break instead. With `max_rows`, the best of them are taken.
+        max_rows
+            The greatest number of steps.
+        only
+            "upper" or "lower" for that limit alone. It is the same centile as with both.
+        tolerance
+            Gives instead the fewest steps, breaking on any day, whose limits stay within this many z-score
+            units of the curve on every day. It warns where no rounded number is near enough.
+        decimals
+            Those to which limits are rounded.
+
+        Returns
+        -------
+        DataFrame
+            `from_day` is included and `to_day` is not; `ages` says so in words, except with `tolerance`.
+            `misflagged` is the share of a step's healthy children whom the step and the curve flag
+            differently, and `distance` is its furthest from the curve, in z-score units. A limit that is not
+            wanted, or flags nobody as it is beyond the measuring range, is infinite. No other limit lies
+            beyond that range. `note` marks any steps that are weakly supported, and `empty_ages` have no
+            step. Along another axis, the first two columns are named for it, and are in its unit.
+
+        Examples
+        --------
+        >>> from pedref.curves import lms_curve
+        >>> rising = lms_curve([2, 12], L=[0, 0], M=[30, 50], S=[0.15, 0.15])
+        >>> rising.steps(max_rows=2, decimals=0)[["ages", "lower", "upper"]]
+                     ages  lower  upper
+        0   2 to <6 years   25.0   45.0
+        1  6 to <12 years   33.0   59.0
         """
-        return step_table(
-            self.age_range,
+        daily = self._daily(days_per_unit(self.age_range, self.axis), coverage, only, decimals)
+        return step_tables([daily], tolerance=tolerance, breaks=breaks, max_rows=max_rows)[0]
+
+    def _daily(self, per_year: float, coverage: float, only: str | None, decimals: int | None) -> Daily:
+        probabilities = limit_probabilities(coverage, "both")
+
+        def errors(ages: Floats) -> Floats:
+            return np.column_stack([self.margins(ages, each) for each in probabilities[:, None]]) / ndtri(
+                0.95
+            )
+
+        return Daily(
+            age_range=self.age_range,
             axis=self.axis,
+            per_year=per_year,
             gaps=self.empty_ages,
+            edges=self.edges,
             marks=self.verdict.marks,
             value_at=lambda ages, zscores: self._reported(self._value_at(ages, zscores)),
             zscore=self.unbounded_zscore,
-            limits=self._centile_zscores(limit_probabilities(coverage, "both")),
+            errors=errors,
+            limits=self._centile_zscores(probabilities),
+            wanted=wanted_limits(only),
             measuring_range=self.measuring_range,
-            tolerance=as_number("tolerance", tolerance),
             decimals=decimals,
         )
 
@@ -340,6 +387,50 @@ class Curve(Result):
                 f"{self.axis.describe([self.age_range])}. {units}; curve.covers(ages) marks usable ones."
             )
         return np.clip(years, *self.age_range)
+
+
+def steps_by_sex(
+    curves: Mapping[str, Curve],
+    *,
+    ages: Mapping[str, ArrayLike] | None = None,
+    breaks: ArrayLike | None = None,
+    max_rows: int | None = None,
+    only: str | None = None,
+    tolerance: float | None = None,
+    coverage: float = 0.95,
+    decimals: int | None = None,
+) -> dict[str, pd.DataFrame]:
+    """`Curve.steps` for girls and boys together, who get the same step wherever they agree.
+
+    Such a step counts once towards `max_rows`, and `shared_rows` writes it once. `ages` are those of each
+    sex's children: the steps then follow the curves most closely where there are most children.
+
+    Examples
+    --------
+    >>> from pedref.curves import lms_curve, shared_rows
+    >>> medians = {"F": [50, 50, 50], "M": [50, 50, 65]}
+    >>> curves = {sex: lms_curve([2, 12, 18], L=[0] * 3, M=M, S=[0.15] * 3) for sex, M in medians.items()}
+    >>> shared_rows(steps_by_sex(curves, max_rows=3, decimals=0))[["sex", "ages", "upper"]]
+       sex             ages  upper
+    0  all   2 to <14 years   67.0
+    1    F  14 to <18 years   67.0
+    2    M  14 to <18 years   80.0
+    """
+    if not 1 <= len(curves) <= 2 or (ages is not None and set(ages) != set(curves)):
+        raise InputError("curves must hold one curve or two, by sex, and any ages must have the same keys.")
+    first, *others = curves.values()
+    for other in others:
+        first.axis.check_same(other.axis)
+        check_units(first.unit, other.unit)
+    per_year = max(days_per_unit(curve.age_range, curve.axis) for curve in curves.values())
+    tables = step_tables(
+        [curve._daily(per_year, coverage, only, decimals) for curve in curves.values()],
+        tolerance=tolerance,
+        breaks=breaks,
+        max_rows=max_rows,
+        ages=None if ages is None else [as_complete_floats("ages", ages[sex]) for sex in curves],
+    )
+    return dict(zip(curves, tables, strict=True))
 
 
 def centile_name(probability: float) -> str:

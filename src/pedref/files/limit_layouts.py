@@ -15,6 +15,10 @@ from pedref.files.table import Table, without_unit
 from pedref.files.text import listed, loosely, quoted, tidied
 
 
+class NoSuchTest(InputError):
+    """A table of limits has none for the test that is wanted."""
+
+
 def one_test(table: Table, test: str | None, likely: Sequence[str]) -> Table:
     """The rows or columns of the `test` that was named, or else of one of the results' `likely` names."""
     names = [name for name in ([test] if test else likely) if name]
@@ -27,7 +31,7 @@ def one_test(table: Table, test: str | None, likely: Sequence[str]) -> Table:
             return replace(table, frame=table.frame.assign(**{cells.name: cells})[rows])
     tests = [cells for cells in columns if without_unit(cells.name) in usual]
     several = next((cells for cells in tests if cells.nunique() > 1), None)
-    for name in names:
+    for name in names if several is None else ():  # or else "Na" would be found in a heading "Name"
         own = [heading for heading in table.frame if loosely(heading).startswith(loosely(name))]
         if len(own) >= (1 if test else 3):  # tests side by side, as in "Height L" and "Weight L"
             shorn = {
@@ -36,12 +40,12 @@ def one_test(table: Table, test: str | None, likely: Sequence[str]) -> Table:
             }
             return replace(table, frame=table.frame.rename(columns=shorn))
     if several is not None:
-        raise InputError(
+        raise NoSuchTest(
             f"{table.name} has several tests in {quoted(several.name)}: {listed(several.unique())}. "
             f"Choose one, as in {option('test', several.iloc[0])}."
         )
     if test:
-        raise InputError(f"{table.name} has no limits for {option('test', test)}.")
+        raise NoSuchTest(f"{table.name} has no limits for {option('test', test)}.")
     if tests and names and not may_be_one_test(tests[0].iloc[0], names[0]):
         message = f"The results are called {quoted(names[0])}, and the limits {quoted(tests[0].iloc[0])}."
         warnings.warn(message, PedrefWarning, stacklevel=2)

@@ -12,6 +12,7 @@ from pedref.curves import Curve, load_curve
 from pedref.errors import InputError, option, spelling
 from pedref.files.bands import ROLES, bands_of
 from pedref.files.headings import HEADINGS
+from pedref.files.limit_layouts import NoSuchTest as NoSuchTest
 from pedref.files.limit_layouts import one_test, sexes_in_rows
 from pedref.files.lms_tables import lms_curves, side_by_side
 from pedref.files.reading import name_of, read_table, table_of

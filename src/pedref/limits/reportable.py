@@ -141,6 +141,13 @@ def as_column(cells: ArrayLike) -> pd.Series:
     return column if any(isinstance(cell, Censored) for cell in column) else column.infer_objects()
 
 
+def wanted_limits(only: str | None) -> NDArray[np.bool_]:
+    """Whether the lower and the upper limit are wanted, when `only` may name one of them."""
+    if only is not None:
+        check_choice("only", only, SIDES[1:])
+    return np.array([only != "upper", only != "lower"])
+
+
 def limit_probabilities(coverage: float, side: str) -> Floats:
     """The share of healthy children below each limit, the lower first. Checks both arguments.
 

@@ -103,12 +103,15 @@ def step_bands(steps: pd.DataFrame, axis: Axis = AGE) -> pd.DataFrame:
     return steps.assign(age_from=first, age_to=last)
 
 
-def loadable_steps(steps: pd.DataFrame, curve: Curve, decimals: int) -> pd.DataFrame:
+def written_limit(limit: float, decimals: int) -> str:
+    """As the assay reports it, and blank if there is none."""
+    if isinstance(limit, Censored):
+        return format_number(limit)
+    return f"{limit:z.{max(decimals, 0)}f}" if np.isfinite(limit) else ""
+
+
+def loadable_steps(steps: pd.DataFrame, curve: Curve, decimals: int, only: str | None = None) -> pd.DataFrame:
     """`Curve.steps` as a laboratory system takes it, with the limits written as the assay reports them."""
-
-    def written(limit: float) -> str:
-        return format_number(limit) if isinstance(limit, Censored) else f"{limit:z.{max(decimals, 0)}f}"
-
     # An upper limit at the floor stands for "<x", as a lower limit at the ceiling does for ">x".
     pairs = steps[["lower", "upper"]].to_numpy()
     at_an_end = pairs == np.array(curve.measuring_range[::-1], dtype=float)
@@ -116,9 +119,12 @@ def loadable_steps(steps: pd.DataFrame, curve: Curve, decimals: int) -> pd.DataF
     table = pd.DataFrame(
         {
             **{name: steps[name] for name in curve.axis.step_headings},
-            "lower": list(map(written, limits[:, 0])),
-            "upper": list(map(written, limits[:, 1])),
+            **{
+                name: [written_limit(limit, decimals) if only in (None, name) else "" for limit in column]
+                for name, column in zip(("lower", "upper"), limits.T, strict=True)
+            },
             "unit": curve.unit or "",
+            **steps.filter(["ages"]),
             "misflagged_percent": (100 * steps.misflagged).round(2),
             "distance": steps.distance.round(2),
         }

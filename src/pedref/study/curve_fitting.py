@@ -25,10 +25,11 @@ from pedref.report.content import CAUTION, Chart, Report, Section, drawn, on_axe
 from pedref.study import inputs
 from pedref.study.anchoring import check_indirect_options, read_healthy
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
-from pedref.study.curve_tables import CurveFiles
+from pedref.study.curve_tables import Breaks, CurveFiles, StepWishes
 from pedref.study.grouping import GroupFiles, compared_groups, read_groups
 from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
+from pedref.study.reviewing import ReviewFiles, curve_review
 
 
 @command("curves", f"{inputs.RESULTS} {inputs.AXIS} repeats weights")
@@ -43,7 +44,10 @@ def curves(
     level: float = LEVEL,
     keep_outliers: bool = False,
     exact_ages: bool = False,
-    tolerance: float = 0.25,
+    breaks: Breaks = None,
+    max_rows: int | None = None,
+    only: str | None = None,
+    tolerance: float | None = None,
     decimals: int | None = None,
     current: Data | None = None,
     test: str | None = None,
@@ -124,7 +128,10 @@ def curves(
             fits[sex] = groups[sex].pooled
 
     decimals = results.decimals if decimals is None else decimals
-    files = CurveFiles(fits, coverage, level, tolerance, decimals)
+    wishes = StepWishes(breaks, max_rows, only, tolerance)
+    files = CurveFiles(
+        fits, coverage, level, decimals, wishes, {sex: rows.age for sex, rows in children.items()}
+    )
     rates = {
         sex: _flag_rates(source, fits[sex], rows, files.bands[sex], bands.get(sex), coverage)
         for sex, rows in children.items()
@@ -166,6 +173,12 @@ def curves(
         private_charts=[Chart("results", "Each result over the centiles.", points)],
     )
     report = GroupFiles(groups, files).added_to(report) if groups else report
+    if bands:
+        reviews = {
+            sex: curve_review(source, fits[sex], children[sex], bands[sex], files, sex) for sex in bands
+        }
+        studied = sum(map(len, children.values()))
+        report = ReviewFiles(reviews, studied, analyte, verdict, decimals, level).added_to(report)
     return Study(report=report, verdict=verdict, limits=fits, unit=results.unit, groups=groups)
 
 

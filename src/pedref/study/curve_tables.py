@@ -1,20 +1,49 @@
 """What is written about a set of curves, whether they were fitted or transferred."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 import pedref
-from pedref.curves import Curve, TimingCurve
-from pedref.errors import PedrefWarning
+from pedref.curves import Curve, TimingCurve, shared_rows, steps_by_sex
+from pedref.errors import InputError, PedrefWarning, option
+from pedref.files.ages import worded_age
 from pedref.files.sexes import NAMES
+from pedref.limits import limit_probabilities
 from pedref.measurements import Axis
 from pedref.report import tables, wording
 from pedref.report.content import Chart, Section, drawn
+
+
+Breaks: TypeAlias = Sequence[float | str] | str | None
+
+
+class StepWishes(NamedTuple):
+    """What was asked of the steps; see `Curve.steps`. A break may be an age with its unit, such as "14d"."""
+
+    breaks: Breaks
+    max_rows: int | None
+    only: str | None
+    tolerance: float | None
+
+    def places(self, axis: Axis) -> list[float] | None:
+        if self.breaks is None:
+            return None
+        listed = self.breaks.split() if isinstance(self.breaks, str) else np.ravel(self.breaks).tolist()
+        places = [pd.to_numeric(each, errors="coerce") for each in listed]
+        for at in np.flatnonzero(pd.isna(places)):
+            places[at] = worded_age(listed[at]) if axis.is_age else np.nan
+            if np.isnan(places[at]):
+                forms = "ages such as 14d 6m 2y, or numbers of years" if axis.is_age else "numbers"
+                raise InputError(
+                    f"{option('breaks')} takes {forms}, with spaces between; not {listed[at]!r}."
+                )
+        return places
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +53,9 @@ class CurveFiles:
     curves: Mapping[str, Curve]
     coverage: float
     level: float
-    tolerance: float
     decimals: int
+    wishes: StepWishes
+    ages: Mapping[str, pd.Series] | None = None
 
     @property
     def axis(self) -> Axis:
@@ -39,24 +69,33 @@ class CurveFiles:
 
     @cached_property
     def bands(self) -> dict[str, pd.DataFrame]:
-        bands = {}
-        for sex, curve in self.curves.items():
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", PedrefWarning)  # `notes` speaks of coarse rounding
-                # Limits that are already steps keep their own bands.
-                tolerance = self.tolerance if curve.edges is None else 1e-6
-                steps = curve.steps(tolerance=tolerance, coverage=self.coverage, decimals=self.decimals)
-            bands[sex] = tables.step_bands(steps, curve.axis)
-        return bands
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", PedrefWarning)  # `notes` speaks of coarse rounding
+            steps = steps_by_sex(
+                self.curves,
+                ages=self.ages and {sex: self.ages[sex] for sex in self.curves},
+                breaks=self.wishes.places(self.axis),
+                max_rows=self.wishes.max_rows,
+                only=self.wishes.only,
+                tolerance=1e-6 if self._bands_are_kept and self.wishes.tolerance else self.wishes.tolerance,
+                coverage=self.coverage,
+                decimals=self.decimals,
+            )
+        return {sex: tables.step_bands(table, self.axis) for sex, table in steps.items()}
+
+    @property
+    def _bands_are_kept(self) -> bool:
+        """Limits that are already steps keep their own bands, unless others are asked for."""
+        asked = self.wishes.breaks is not None or self.wishes.max_rows is not None
+        return not asked and all(curve.edges is not None for curve in self.curves.values())
 
     @cached_property
     def steps(self) -> pd.DataFrame:
-        return tables.by_sex(
-            {
-                sex: tables.loadable_steps(self.bands[sex], curve, self.decimals)
-                for sex, curve in self.curves.items()
-            }
-        )
+        own = {
+            sex: tables.loadable_steps(self.bands[sex], curve, self.decimals, self.wishes.only)
+            for sex, curve in self.curves.items()
+        }
+        return tables.by_sex(own) if self.wishes.tolerance or self._bands_are_kept else shared_rows(own)
 
     def notes(self) -> list[str]:
         timed = {
@@ -65,7 +104,12 @@ class CurveFiles:
             if isinstance(each, TimingCurve)
         }
         lines = [*wording.by_sex(timed), *wording.notes_of(self.curves)]
-        if (furthest := self.steps.distance.max()) > self.tolerance + 0.005:
+        if self.wishes.only:
+            centile = limit_probabilities(self.coverage, "both")[int(self.wishes.only == "upper")]
+            lines.append(
+                f"The steps have the {self.wishes.only} limit alone, which is still centile {100 * centile:g}."
+            )
+        if (furthest := self.steps.distance.max()) > (self.wishes.tolerance or np.inf) + 0.005:
             lines.append(
                 f"Results are rounded so coarsely that a step is up to {furthest:g} z-score units from the "
                 "curve."
@@ -132,6 +176,7 @@ class CurveFiles:
             current=current,
             coverage=self.coverage,
         )
+        shared = len(self.curves) > 1 and (self.steps.sex == "all").any()
         ends = (
             "Ages are in days: a step includes its first day and not its last"
             if self.axis.is_age
@@ -143,7 +188,7 @@ class CurveFiles:
             f"{ends}, so there is {joins}. "
             "Misflagged is the percentage of healthy children whom the step and the curve flag "
             "differently, and distance is the step's furthest from the curve, in z-score units. The table is "
-            "in steps.csv."
+            "in steps.csv." + (' A row for "all" holds for girls and boys.' if shared else "")
         )
         return Section(
             "Steps for a laboratory system",
@@ -153,19 +198,29 @@ class CurveFiles:
         )
 
     def methods(self) -> list[str]:
-        if all(curve.edges is not None for curve in self.curves.values()):
-            return [
-                f"The age bands were kept, and the limits rounded to the nearest {10.0**-self.decimals:g}."
-            ]
-        ends = (
-            "on every day, or as near as rounding allows. Steps include their first day of age"
-            if self.axis.is_age
-            else f"throughout, or as near as rounding allows. Steps include their first {self.axis.name}"
-        )
+        rounding, wishes = f"rounded to the nearest {10.0**-self.decimals:g}", self.wishes
+        if self._bands_are_kept:
+            return [f"The age bands were kept, and the limits {rounding}."]
+        name, count = self.axis.name, f"({len(self.steps)} in all)"
+        if wishes.tolerance:
+            how = (
+                f"the fewest {name} steps {count} whose limits, {rounding}, stay within "
+                f"{wishes.tolerance:g} z-score units of the curve "
+                f"{'on every day' if self.axis.is_age else 'throughout'}, or as near as rounding allows."
+            )
+        else:
+            where = "round" if wishes.breaks is None else "stated"
+            most = f", up to {wishes.max_rows}" if wishes.max_rows else ""
+            how = (
+                f"{name} steps {count} at {where} {'ages' if self.axis.is_age else 'values'}, with limits "
+                f"{rounding}. The steps minimised the mean squared distance from the curves in z-score units, "
+                "weighted down where the curves were uncertain, with a penalty for each row"
+                f"{most}{'; girls and boys could share a row' if len(self.curves) > 1 else ''}."
+            )
+        alone = f" Only the {wishes.only} limit was kept." if wishes.only else ""
         return [
             f"The limits are the centiles that enclose the central {100 * self.coverage:g}% of healthy "
             f"children, with pointwise {100 * self.level:g}% confidence intervals. The curves were cut into "
-            f"the fewest {self.axis.name} steps ({len(self.steps)} in all) whose limits, rounded to the "
-            f"nearest {10.0**-self.decimals:g}, stay within {self.tolerance:g} z-score units of the curve "
-            f"{ends} and exclude their last."
+            f"{how}{alone} Steps include their first {'day of age' if self.axis.is_age else name} and exclude "
+            "their last."
         ]

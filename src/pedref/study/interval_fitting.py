@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from pedref.study.anchoring import check_indirect_options, read_healthy
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
+from pedref.study.reviewing import ReviewFiles, interval_review
 
 _FIT = "The parts should add up to the histogram, and the healthy part should account for its main peak."
 
@@ -69,14 +71,20 @@ def interval(
     if indirect:
         from pedref.indirect.interval import indirect_interval_of as estimate  # slow to load
     fits: dict[str, Interval] = {}
-    children, well = {}, read_healthy(healthy, results, by_age=False)
+    children, samples, well = {}, {}, read_healthy(healthy, results, by_age=False)
     for sex, rows in list(results.by_sex()):
         with working_on(sex, rows):
             unless = f"A named {option('method')}" if automatic else None
             sample, children[sex] = measured(results, rows, by_age=False, unless=unless)
             own = {"healthy": well.get(sex), "illness": illness} if indirect else {}
             fit = estimate(sample, method, coverage=coverage, side=side, rng=seed, **own)
-        fits[sex] = judged_in_context(fit, source, sample, children[sex], about_file)
+        fits[sex], samples[sex] = judged_in_context(fit, source, sample, children[sex], about_file), sample
+
+    def of_band(sex: str, places: np.ndarray) -> Interval:
+        some, own = samples[sex].part(places), {"illness": illness} if indirect else {}
+        fit = estimate(some, method, coverage=coverage, side=side, rng=seed, **own)
+        return judged_in_context(fit, source, some, children[sex].iloc[places], [])
+
     source.notes += wording.by_sex({sex: fit.private_notes for sex, fit in fits.items()})
     limits = {sex: _for_ages(fit, *ages) if ages else fit for sex, fit in fits.items()}
     table = tables.by_sex(
@@ -127,6 +135,15 @@ def interval(
         else ["horn1998" for fit in fits.values() if fit.method == "robust"],
         tables={"flag-rates.csv": rates},
     )
+    if bands:
+        reviews = {
+            sex: interval_review(
+                source, fits[sex], partial(of_band, sex), children[sex], bands[sex], level, results.decimals
+            )
+            for sex in bands
+        }
+        studied, name = sum(map(len, children.values())), analyte or results.analyte
+        report = ReviewFiles(reviews, studied, name, verdict, results.decimals, level).added_to(report)
     return Study(report=report, verdict=verdict, limits=limits, unit=results.unit)
 
 

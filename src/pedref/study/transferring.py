@@ -17,7 +17,7 @@ from pedref.measurements.units import check_units
 from pedref.report import tables, wording
 from pedref.report.content import CAUTION, Report, Section
 from pedref.study import comparing, inputs
-from pedref.study.curve_tables import CurveFiles
+from pedref.study.curve_tables import Breaks, CurveFiles, StepWishes
 from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
 
@@ -34,7 +34,10 @@ def transfer(
     coverage: float | None = None,
     test: str | None = None,
     level: float = LEVEL,
-    tolerance: float = 0.25,
+    breaks: Breaks = None,
+    max_rows: int | None = None,
+    only: str | None = None,
+    tolerance: float | None = None,
     decimals: int | None = None,
     new_unit: str | None = None,
     sd_x: float | None = None,
@@ -107,7 +110,9 @@ def transfer(
         )
     else:
         decimals = reported_decimals(comparison.pairs.y) if decimals is None else decimals
-        files = CurveFiles(curves, stated.coverage, level, tolerance, decimals)
+        files = CurveFiles(
+            curves, stated.coverage, level, decimals, StepWishes(breaks, max_rows, only, tolerance)
+        )
         report = replace(
             report,
             notes=[*report.notes, *files.notes()],
