@@ -32,7 +32,7 @@ def page(report: Report, record: Mapping[str, Any], drawn: Figures | None = None
         templates(html=True)
         .get_template("report.html")
         .render(
-            _shared(report, record),
+            shared(report, record),
             title=report.title,
             facts=_facts(report),
             lead=lead,
@@ -50,7 +50,7 @@ def appendix(report: Report, record: Mapping[str, Any], drawn: Figures | None = 
         templates(html=False)
         .get_template("methods.md")
         .render(
-            _shared(report, record),
+            shared(report, record),
             data=prose.data(report, record["options"]),
             settings={name: value for name, value in options.items() if value},
             figures=drawn or {},
@@ -83,7 +83,7 @@ def templates(*, html: bool) -> Environment:
     return found
 
 
-def _shared(report: Report, record: Mapping[str, Any]) -> dict[str, Any]:
+def shared(report: Report, record: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "report": report,
         "record": record,

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pedref.files.sexes import NAMES
-from pedref.inputs import DAYS_PER_YEAR
 from pedref.limits import Censored
+from pedref.limits.step_ages import age_in_words
 from pedref.results import format_number
 
 _HEADINGS = {
@@ -169,10 +169,4 @@ def _age(years: Any) -> str:
         return number(years)
     if years == 0:
         return "birth"
-    if years < 1 and abs(12 * years - round(12 * years)) < 0.005 < years:
-        count, unit = round(12 * years), "month"
-    elif years < 0.25:
-        count, unit = round(years * DAYS_PER_YEAR, 1), "day"
-    else:
-        count, unit = round(years, 2), "year"
-    return f"{count:g}\N{NO-BREAK SPACE}{unit}{'s' * (count != 1)}"
+    return age_in_words(years).replace(" ", "\N{NO-BREAK SPACE}")

@@ -24,7 +24,7 @@ from pedref.report import prose, tables, wording
 from pedref.report.content import CAUTION, Chart, Report, Section, drawn
 from pedref.report.readable import number
 from pedref.study import comparing, inputs
-from pedref.study.curve_tables import CurveFiles
+from pedref.study.curve_tables import Breaks, CurveFiles, StepWishes
 from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
 from pedref.study.stated import LimitsUsed
@@ -42,7 +42,10 @@ def transfer(
     coverage: float | None = None,
     test: str | None = None,
     level: float = LEVEL,
-    tolerance: float = 0.25,
+    breaks: Breaks = None,
+    max_rows: int | None = None,
+    only: str | None = None,
+    tolerance: float | None = None,
     decimals: int | None = None,
     new_unit: str | None = None,
     sd_x: float | None = None,
@@ -134,7 +137,9 @@ def transfer(
             ],
         )
     else:
-        files = CurveFiles(curves, stated.coverage, level, tolerance, decimals)
+        files = CurveFiles(
+            curves, stated.coverage, level, decimals, StepWishes(breaks, max_rows, only, tolerance)
+        )
         report = replace(
             report,
             notes=[*report.notes, *files.notes()],

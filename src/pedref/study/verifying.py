@@ -27,6 +27,7 @@ from pedref.report import tables, wording
 from pedref.report.cohort import Cohort
 from pedref.report.content import Chart, Report, Section, drawn
 from pedref.study import inputs
+from pedref.study.batching import for_each_test
 from pedref.study.children import judged_in_context, measured, other_columns, working_on
 from pedref.study.outcome import Study, combined, command
 from pedref.study.stated import LimitsUsed
@@ -60,6 +61,7 @@ _TO_DO = {
 _MOST_BARS = 6
 
 
+@for_each_test
 @command("verify", f"{inputs.RESULTS} {inputs.AXIS} repeats")
 def verify(
     limits: inputs.GivenLimits,
