@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -71,7 +72,12 @@ class Cohort:
         sexes = children.sex.value_counts() if "sex" in children and not self._few else {}
         each = [_counted(sexes[sex], NAMES[sex][:-1], NAMES[sex]) for sex in "FM" if sexes.get(sex)]
         whom = _counted(len(children), "child", "children")
-        return f"{count} from {whom}" + f" ({' and '.join(each)})" * bool(each)
+        count = (
+            "one result from each of"
+            if len(self._rows) == len(children) > 1 and self.counted == "results"
+            else f"{count} from"
+        )
+        return f"{count} {whom}" + f" ({' and '.join(each)})" * bool(each)
 
     @cached_property
     def ages(self) -> str:
@@ -94,7 +100,7 @@ class Cohort:
         days = pd.Series() if self._few else self._glance(Source.sampling_days).dropna()
         if days.empty:
             return ""
-        ends = (np.datetime64(int(np.floor(day)), "D").item() for day in (days.min(), days.max()))
+        ends = (date.fromordinal(int(day)) for day in (days.min(), days.max()))
         return " to ".join(dict.fromkeys(f"{MONTHS[day.month - 1]} {day.year}" for day in ends))
 
     def _glance(self, read: Callable[[Source], pd.Series]) -> pd.Series:
@@ -111,7 +117,11 @@ class Cohort:
         if self.counted == "pairs":
             return {"Samples": self.size, "Period": self.period or withheld or undated}
         ages = "; ".join(filter(None, [self.ages, self.reach])) or withheld or "The file gives no ages"
-        return {"Children": self.size, "Ages": ages, "Period": self.period or withheld or undated}
+        return {
+            "Children": self.size[0].upper() + self.size[1:],
+            "Ages": ages,
+            "Period": self.period or withheld or undated,
+        }
 
 
 def _span(ages: pd.Series, axis: Axis) -> Span:

@@ -37,7 +37,7 @@ def page(report: Report, record: Mapping[str, Any], drawn: Figures | None = None
             facts=_facts(report),
             lead=lead,
             reasons=report.headline.removeprefix(lead),
-            actions=list(filter(None, [*report.actions, *report.advice, report.caution])),
+            actions=[*report.actions, *report.advice],
             figures=figures(report) if drawn is None else drawn,
             laid_out=partial(laid_out, decimals=report.decimals),
         )

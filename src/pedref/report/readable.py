@@ -1,6 +1,8 @@
 """A table as a page shows it: headings in words, and each limit beside its confidence interval."""
 
 import re
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +17,6 @@ _HEADINGS = {
     "n": "Results",
     "lower": "Lower limit",
     "upper": "Upper limit",
-    "ages": "Ages (years)",
     "age_from": "From",
     "age_to": "Up to",
     "to_day": "Up to day",
@@ -43,7 +44,7 @@ _GRADES = {
     **dict.fromkeys(["inconclusive", "doubtful", "change", "split", "undecided"], "doubtful"),
     **dict.fromkeys(["rejected", "not acceptable", "not met", "unreliable"], "unreliable"),
 }
-_PHONE, _HALF_PAGE, _ROWS_ON_A_PAGE = 46, 52, 45  # the first two in characters
+_PHONE, _HALF_PAGE, _ROWS_ON_A_PAGE = 54, 50, 30  # the first two in characters
 
 
 class Cell(NamedTuple):
@@ -52,27 +53,36 @@ class Cell(NamedTuple):
     grade: str = ""
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True)
+class Column:
     heading: str
     cells: list[Cell]
     words: bool
     strong: bool
 
+    @cached_property
+    def intervals(self) -> bool:
+        return any(cell.interval for cell in self.cells)
+
     @property
     def width(self) -> int:
         """The characters that it needs, if lines break between words."""
-        pieces = [piece for cell in self.cells for piece in (*cell.text.split(), cell.interval)]
+        pieces = [piece for cell in self.cells for piece in (*cell.text.split(" "), cell.interval)]
         sentences = max((len(cell.text) for cell in self.cells), default=0) // 3
         return 1 + max(sentences, *map(len, [*pieces, *self.heading.split(), ""]))
 
 
 class Shown(NamedTuple):
-    """`parts` are the rows under each caption. A `wide` table would not fit a phone."""
+    """`parts` are the rows under each caption. A `wide` table would not fit a phone.
+
+    Two parts may stand `beside` each other, and `short` ones are kept whole on paper.
+    """
 
     columns: list[Column]
     parts: dict[str, list[tuple[Cell, ...]]]
     wide: bool
-    long: bool
+    beside: bool
+    short: bool
     room: int
 
 
@@ -94,6 +104,10 @@ def laid_out(table: pd.DataFrame, decimals: int | None = None) -> Shown:
         table = table.drop(columns="sex")
     if "group" in table and "lower" in table:
         captions, table = (captions + ", " + table.group).str.lstrip(", "), table.drop(columns="group")
+    if "ages" in table:
+        in_years = table.ages.str.fullmatch(r"[\d.e-]+ to [\d.e-]+|all").all()
+        table = table[["ages", *table.columns.drop("ages")]]
+        table = table.rename(columns={"ages": "ages (years)"}) if in_years else table
     unit = ""
     if "unit" in table and table.unit.nunique() <= 1:
         unit, table = next(iter(table.unit.dropna()), ""), table.drop(columns="unit")
@@ -106,8 +120,8 @@ def laid_out(table: pd.DataFrame, decimals: int | None = None) -> Shown:
         parts.setdefault(caption, []).append(row)
     width = sum(column.width for column in columns)
     room = max((len(cell.interval) for column in columns for cell in column.cells), default=0)
-    long = width > _HALF_PAGE or len(parts) > 2 or any(len(rows) > _ROWS_ON_A_PAGE for rows in parts.values())
-    return Shown(columns, parts, width > _PHONE, long, room)
+    short = all(len(rows) <= _ROWS_ON_A_PAGE for rows in parts.values())
+    return Shown(columns, parts, width > _PHONE, len(parts) == 2 and width <= _HALF_PAGE, short, room)
 
 
 def _column(table: pd.DataFrame, name: str, decimals: int | None, unit: str) -> Column:
@@ -161,6 +175,8 @@ def number(cell: Any, decimals: int | None = None) -> str:
 
 def _interval(low: Any, high: Any, decimals: int | None) -> str:
     ends = [number(end, decimals) for end in (low, high)]
+    if isinstance(low, Censored) and ends[0] == ends[1]:  # the limit beside it says as much
+        return ""
     return " to ".join(end or "unbounded" for end in ends) if any(ends) else ""
 
 

@@ -71,34 +71,7 @@ _REGRESSIONS = {
     "passing-bablok": "Passing-Bablok regression [@passing1983]",
 }
 _TO_DO = {
-    "sound": (
-        "Verify the limits on your own healthy children, and then enter them with the date of the change."
-    ),
-    "unchecked": "Estimate the limits by the default method, which checks its fit, before relying on them.",
-    "doubtful": "Keep the present limits until each reason above is explained or put right.",
-    "unreliable": "Keep the present limits. Put right what the reasons above point to, and run this again.",
-}
-_INTERVAL_METHODS = {
-    "rank": "interpolation between the ranked results, at ranks p(n + 1) [@clsi2008]",
-    "bootstrap": "the mean over all bootstrap resamples of the limits by rank",
-    "parametric": "a normal distribution fitted on the Box-Cox scale [@box1964]",
-    "robust": "Horn's robust biweight method [@horn1998] on the Box-Cox scale [@box1964]",
-    "indirect auto": "a mixture of healthy and ill children fitted to the histogram of routine results, "
-    "averaged by evidence over several laws of illness and several healthy shapes, some of them learnt from "
-    "well children in the US National Health and Nutrition Examination Survey",
-    "indirect gmm": "the healthy cluster of a Gaussian mixture [@yan2022]",
-    "indirect som": "the healthy cluster of a self-organising map [@yan2022]",
-    "indirect hoffmann": "Hoffmann's method [@hoffmann1963]",
-    "indirect bhattacharya": "Bhattacharya's method [@bhattacharya1967]",
-}
-_CONFIDENCE_METHODS = {
-    "rank": "from the ranks",
-    "bootstrap": "from the ranks",
-    "parametric": "from the non-central t distribution, widened for the fitted power",
-    "indirect auto": "from the posterior distribution of the averaged models",
-}
-_ADVICE = {
-    "sound": "no sign of trouble in the fit",
+    "sound": "Verify any limit that is to change, enter it, and tell clinicians the date of the change.",
     "unchecked": "these limits were not checked",
     "doubtful": "look into this before going on",
     "unreliable": "do not use these limits",
@@ -191,7 +164,7 @@ def all_healthy() -> str:
 
 
 def treatment(results: Results, well: Sequence[Sized], illness: str) -> list[str]:
-    """For the methods: any censoring, and what an indirect fit was told. `well` are the samples known to be."""
+    """For the methods: any censoring, and what an indirect fit was told of illness and the `well`."""
     study = (
         f"A further {sum(map(len, well)):,} results, from children known to be well, were fitted at the same "
         "time by the model's healthy part alone. Models in which they differed from it in centre and spread "
@@ -270,7 +243,7 @@ def _confidence_method(fit: Interval, automatic: bool) -> str:
 
 
 def comparison(fit: "Comparison") -> list[str]:
-    chosen = f", which was chosen because {fit.reason}" if fit.reason else ""
+    chosen = f", chosen on the grounds that {fit.reason}" if fit.reason else ""
     lines = [
         "Results of the new method (y) were related to those of the present method (x) by "
         f"{_REGRESSIONS[fit.method]}{chosen}."

@@ -16,7 +16,7 @@ from pedref.study.outcome import combined
 _MISFIT = 0.01  # a p-value, low since each sex has four tests
 _Q = (
     "If a curve is right, the children's z-scores are standard normal at every {axis}. Each row tests one "
-    "side of that. With thousands of children, a misfit may be real and yet too slight to matter."
+    "part of that. With thousands of children, a misfit may be real and yet too slight to matter."
 )
 _PARTS = "The parts should add up to the histogram, and the healthy part should account for its main peak."
 
@@ -82,13 +82,14 @@ def line_check(comparison: Comparison) -> Section:
     # Their evidence would name rows.
     table.loc["no outliers", "evidence"] = f"{checks['no outliers'].statistic} by generalised ESD"
     table.loc["no dominant pair", "evidence"] = f"Cook's distance {checks['no dominant pair'].statistic:.2f}"
+    table["verdict"] = table.verdict.where(table.pop("matters") == "yes", "not needed")
     failed = {name: check for name, check in checks.items() if check.matters and check.verdict != "met"}
     conclusion = " ".join(
         f'"{name.capitalize()}" is {check.verdict}. {check.remedy}' for name, check in failed.items()
     )
     return Section(
         title,
-        ["An assumption matters if this regression relies on it."],
+        ["An assumption is not needed if this regression does not rely on it."],
         table.rename(columns={"verdict": "conclusion"}).reset_index(),
         conclusion=conclusion or "Every assumption that this regression relies on is met.",
         grade="doubtful" if failed else "sound",

@@ -202,7 +202,7 @@ def _rates_section(rates: Mapping[str, pd.DataFrame], coverage: float, indirect:
         else f"About {tail} of healthy children should be flagged on each side, at every {axis.name}."
     )
     compared = {sex: table for sex, table in rates.items() if "current low %" in table}
-    caption = "The percentage of this file's results flagged by the current intervals and by the new steps."
+    caption = "The percentage of results flagged by the current intervals and by the new steps, by age."
     return Section(
         f"Flag rates by {axis.name}",
         [f"{reading} No rate is given for fewer than {tables.FEWEST_FOR_A_RATE} children."],

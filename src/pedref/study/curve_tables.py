@@ -198,13 +198,21 @@ class CurveFiles:
             f"{ends}, so there is {joins}. "
             "Misflagged is the percentage of healthy children whom the step and the curve flag "
             "differently, and distance is the step's furthest from the curve, in z-score units. The table is "
-            "in steps.csv." + (' A row for "all" holds for girls and boys.' if shared else "")
+            "in steps.csv." + (' There, a row for "all" holds for girls and boys.' if shared else "")
         )
         return Section(
             "Steps for a laboratory system",
             [text],
             self.steps,
-            [Chart("steps", "The steps over the curves.", draw)],
+            [
+                Chart(
+                    "steps",
+                    f"The steps for a laboratory system{', and the present limits,' * bool(current)} "
+                    "over the "
+                    "smooth limits.",
+                    draw,
+                )
+            ],
         )
 
     def methods(self) -> list[str]:

@@ -64,7 +64,7 @@ class LimitsUsed:
         if not is_path(self.given) or not (path := Path(str(self.given))).exists():
             return self.described
         made = f" (the run of {self._record['date']})" if self._record.get("date") else ""
-        return f"{path.resolve().name}{made}: {self.described}"
+        return f"{self.described}, in {path.resolve().name}{made}"
 
     @property
     def citation(self) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 import pedref
 from pedref.comparison import verification
 from pedref.comparison.verification import Verification
-from pedref.comparison.verification_counts import ACCEPTED, DECISIONS, INCONCLUSIVE, REJECTED
+from pedref.comparison.verification_counts import ACCEPTED, DECISIONS, INCONCLUSIVE, REJECTED, RULE_SIZE
 from pedref.curves import Curve
 from pedref.errors import InputError, option
 from pedref.files.results import Results
@@ -32,14 +32,17 @@ from pedref.study.children import judged_in_context, measured, other_columns, wo
 from pedref.study.outcome import Study, combined, command
 from pedref.study.stated import LimitsUsed
 
-_BY_COUNTING = (
-    "Healthy children's results were counted against the limits for their {axis} and sex. A sample of 20 was "
-    "judged by the rule of CLSI guideline EP28 [@clsi2008]: the limits were accepted with up to 2 results "
-    "outside, and 3 or 4 called for a second round. A larger sample was judged by exact binomial confidence "
-    "intervals for the share outside, against the bounds for sharing a limit [@lahti2002]: overall, and in "
-    "each band of {axis} and sex, allowing for the number of bands. Each band was also examined for a trend, "
-    "and for a limit far beyond the results."
-)
+_BY_COUNTING = "Healthy children's results were counted against the limits for their {axis} and sex."
+# By whether the sample is of just the rule's size.
+_RULES = {
+    True: "Samples of 20 were judged by the rule of guideline EP28 [@clsi2008]: the limits were "
+    "accepted with up "
+    "to 2 results outside, and 3 or 4 called for a second round.",
+    False: "Extending the 20-sample rule of guideline EP28 [@clsi2008], larger samples were judged by exact "
+    "binomial confidence intervals for the share outside, against the bounds for sharing a limit "
+    "[@lahti2002]: overall, and in each band of {axis} and sex, allowing for the number of bands. Each band "
+    "was also examined for a trend, and for a limit far beyond the results.",
+}
 _BY_MARGINS = (
     "Local limits were estimated from routine results by an indirect method, which modelled them "
     "as a mixture "
@@ -142,6 +145,7 @@ def verify(
         for sex, rows in children.items()
     ]
     axis, used = results.axis.name, LimitsUsed(limits, stated, test)
+    rules = dict.fromkeys(_RULES[check.n == RULE_SIZE] for check in checks.values())
     outcome = Verdict(tuple(found))
     report = Report(
         title=f"Verification of the limits for {wording.label(results.analyte, results.unit)}",
@@ -178,7 +182,9 @@ def verify(
             " ".join(
                 [
                     f"We verified the existing {used.described}{used.citation}.",
-                    _BY_MARGINS if indirect else _BY_COUNTING.format(axis=axis),
+                    _BY_MARGINS if indirect else " ".join([_BY_COUNTING, *rules]).format(axis=axis),
+                    *["This was a second round, so anything short of acceptance was a rejection."]
+                    * second_round,
                     *wording.censored(results.frame),
                 ]
             )
