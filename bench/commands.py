@@ -1,6 +1,6 @@
 """Time and memory of the commands on simulated exports, and a check of the installed package.
 
-Usage: python bench/commands.py [speed] [install] [--routine ROWS]
+Usage: python bench/commands.py [speed] [many] [install] [--routine ROWS] [--tests N]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from pedref.simulate.growth import growth_records
-from pedref.simulate.healthy import healthy_children
+from pedref.simulate.healthy import UNITS, healthy_children, healthy_results
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "data" / "examples"
@@ -45,8 +46,11 @@ def write_export(path: Path, rows: int, ill: float) -> None:
     pd.DataFrame(columns).to_csv(path, sep=";", index=False, encoding="cp1252")
 
 
-def measure(arguments: list[str], folder: Path) -> dict[str, float]:
-    """The best of three runs of Python. A small process starts it, as a child inherits a peak of memory."""
+def measure(arguments: list[str], folder: Path, times: int = 3) -> dict[str, float]:
+    """The best of several runs of Python. A small process starts it, as a child inherits a peak of memory.
+
+    The CPU time includes that of the processes that it starts. The memory is that of the largest.
+    """
     launcher = (
         "import os, subprocess as s, sys; "
         "_, status, use = os.wait4(s.Popen(sys.argv[1:], stdout=s.DEVNULL).pid, 0); "
@@ -55,7 +59,7 @@ def measure(arguments: list[str], folder: Path) -> dict[str, float]:
     # An installed package has its bytecode.
     settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
     command, runs = [sys.executable, "-c", launcher, sys.executable, *arguments], []
-    for _ in range(3):
+    for _ in range(times):
         start = time.perf_counter()
         done = subprocess.run(command, cwd=folder, env=settings, capture_output=True, text=True)
         if done.returncode:
@@ -97,6 +101,37 @@ def speed(folder: Path, routine: int) -> None:
     print(pd.DataFrame.from_dict({name: measure(run, folder) for name, run in runs.items()}, orient="index"))
 
 
+def write_panel(folder: Path, tests: int) -> list[str]:
+    """Tests of 1,200 children, long and wide. They take turns among four analytes, each drawn afresh."""
+    children = healthy_children(1200, age_range=(1, 18), recruitment="even")[["sex", "age"]].round(3)
+    columns = {}
+    for number, analyte in zip(range(tests), cycle(UNITS)):
+        columns[f"{analyte} {number + 1}"] = healthy_results(children.age, children.sex, rng=number)[analyte]
+    wide = children.join(pd.DataFrame(columns))
+    wide.to_csv(folder / "wide.csv", index=False)
+    long = wide.melt(["sex", "age"], var_name="test")
+    long.to_csv(folder / "long.csv", index=False)
+    for name in list(columns)[: len(UNITS)]:
+        long[long.test == name].to_csv(folder / f"{name}.csv", index=False)
+    return list(columns)
+
+
+def many(folder: Path, tests: int) -> None:
+    """Many tests with their reports, against the mean of one test's whole command on a file of its own."""
+    names = write_panel(folder, tests)
+    common = ["--age", "age", "--sex", "sex", "--overwrite", "--out"]
+    alone = [measure(["-m", "pedref", "curves", f"{name}.csv", *common, "one"], folder) for name in names[: len(UNITS)]]
+    jobs = {
+        "long": ["long.csv", "--by", "test"],
+        "wide": ["wide.csv", *(f"--value={name}" for name in names)],
+    }
+    found = {"one test": dict(pd.DataFrame(alone).mean())}
+    for name, job in jobs.items():
+        found[f"{tests} tests, {name}"] = measure(["-m", "pedref", "curves", *job, *common, name], folder, 1)
+    table = pd.DataFrame.from_dict(found, orient="index")
+    print(table.assign(**{"times the CPU of one": table["CPU s"] / table["CPU s"].iloc[0]}).round(1))
+
+
 def install(folder: Path) -> None:
     """Install the last commit in two ways, and run every command in a new environment outside the tree."""
     quiet = {"cwd": folder, "check": True, "capture_output": True}
@@ -108,6 +143,8 @@ def install(folder: Path) -> None:
         commands = [
             f"curves @study {COLUMNS} --where Test=Creatinine --out {name}-old",
             f"interval @study {COLUMNS} --where Test=ALP --age-range 4 9",
+            f"curves @review {COLUMNS} --by Test --out {name}-many",
+            f"validate @study {COLUMNS} --where Test=ALP --splits 2 --out {name}-methods",
             "compare @pairs --x old --y new",
             f"transfer {name}-old @pairs --out {name}-new",
             f"verify {name}-new @verification",
@@ -125,11 +162,14 @@ def install(folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", default=["speed", "install"])
+    parser.add_argument("jobs", nargs="*", default=["speed", "many", "install"])
     parser.add_argument("--routine", type=int, default=2_000_000)
+    parser.add_argument("--tests", type=int, default=40)
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         if "speed" in options.jobs:
             speed(Path(scratch), options.routine)
+        if "many" in options.jobs:
+            many(Path(scratch), options.tests)
         if "install" in options.jobs:
             install(Path(scratch))

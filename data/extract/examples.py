@@ -17,6 +17,15 @@ AGES = (1, 18)
 LOWEST_CREATININE = 15
 # The new analyser reads 2 + 1.08 times the old one.
 INTERCEPT, SLOPE = 2.0, 1.08
+# The tests of the review: each one's name, unit and decimals.
+PANEL = {
+    "sodium": ("Sodium", "mmol/L", 0),
+    "urea": ("Urea", "mmol/L", 1),
+    "creatinine": ("Creatinine", "µmol/L", 0),
+    "albumin": ("Albumin", "g/L", 0),
+    "alp": ("ALP", "U/L", 0),
+    "uric_acid": ("Uric acid", "µmol/L", 0),
+}
 
 
 def write(name: str, frame: pd.DataFrame, separator: str = ",") -> None:
@@ -76,6 +85,49 @@ def current() -> pd.DataFrame:
     return steps.set_index("sex").astype(int).reset_index().assign(unit="µmol/L")
 
 
+def review() -> pd.DataFrame:
+    """Six tests of 1,600 well children, as a long table. Uric acid was added late, and has few results."""
+    rng = np.random.default_rng(17)
+    children = healthy_children(1600, age_range=AGES, recruitment="even", rng=rng)
+    children["sodium"] = rng.normal(139.5, 2.0, len(children))
+    children["albumin"] = rng.normal(40 + 0.08 * children.age, 2.6)
+    sampled = pd.Timestamp("2025-01-06") + pd.to_timedelta(np.sort(rng.integers(0, 330, len(children))), "D")
+    born = sampled - pd.to_timedelta(np.ceil(children.age.to_numpy() * 365.25), "D")
+    sample = pd.DataFrame(
+        {
+            "Patient": [f"R{number:04}" for number in range(1, len(children) + 1)],
+            "Sex": children.sex,
+            "Born": born.strftime("%Y-%m-%d"),
+            "Sampled": sampled.strftime("%Y-%m-%d"),
+        }
+    )
+    parts = []
+    for column, (test, unit, decimals) in PANEL.items():
+        results = children[column].map(f"{{:.{decimals}f}}".format)
+        results = results.mask(rng.random(len(results)) < 0.005, "Haemolysed")
+        part = sample.assign(Test=test, Result=results, Unit=unit)
+        parts.append(part.tail(110) if column == "uric_acid" else part)
+    return pd.concat(parts).sort_index(kind="stable")
+
+
+def present() -> pd.DataFrame:
+    """An imagined laboratory's limits. Those for creatinine, urea and uric acid are CALIPER's."""
+    invented = {
+        "alp": [("all", 1, 12, 140, 400), ("all", 12, 19, 50, 390)],  # one band for all of puberty
+        "sodium": [("all", 1, 19, 136, 143)],
+        "albumin": [("all", 1, 19, 38, 50)],  # from a method that read higher
+    }
+    tables = []
+    for column, (test, unit, _) in PANEL.items():
+        if column in invented:
+            bands = pd.DataFrame(invented[column], columns=["sex", "age_from", "age_to", "lower", "upper"])
+        else:
+            bands = pd.concat([caliper_steps(column, sex).assign(sex=sex) for sex in "FM"])
+            bands = bands[bands.age_to > AGES[0]].assign(age_from=lambda rows: rows.age_from.clip(AGES[0]))
+        tables.append(bands.assign(test=test, unit=unit))
+    return pd.concat(tables)[["test", "sex", "age_from", "age_to", "lower", "upper", "unit"]]
+
+
 def pairs() -> pd.DataFrame:
     true = np.random.default_rng(2).permutation(np.geomspace(10, 180, 80))
     old, new = paired_results(true, intercept=INTERCEPT, slope=SLOPE, cv_x=0.025, cv_y=0.025, rng=3)
@@ -115,6 +167,7 @@ def growth() -> pd.DataFrame:
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     write("study", study(), separator=";")
-    for make in (pairs, verification, patients, growth):
+    for make in (review, pairs, verification, patients, growth):
         write(make.__name__, make())
     current().to_csv(FOLDER / "current_intervals.csv", index=False, lineterminator="\n")
+    present().to_csv(FOLDER / "present_limits.csv", index=False, lineterminator="\n", float_format="%g")

@@ -47,9 +47,10 @@ class _ByTest(_Once):
         self._convert, self._allowed = type, choices
 
     def __call__(self, parser: argparse.ArgumentParser, space: Any, given: Any, *_: Any, **__: Any) -> None:
-        test, text = named.groups() if (named := re.fullmatch(r"(.*\w.*)=([^=]+)", given)) else ("", given)
+        first, *more = given if self.nargs else [given]
+        test, text = named.groups() if (named := re.fullmatch(r"(.*\w.*)=([^=]+)", first)) else ("", first)
         try:
-            value = self._convert(text)
+            value = [text, *more] if self.nargs else self._convert(text)
         except ValueError:
             raise argparse.ArgumentError(self, f"invalid value: {text!r}") from None
         if self._allowed is not None and value not in self._allowed:
@@ -248,7 +249,7 @@ _RESULTS = f"{_CHILDREN} value signs age-range unit coverage test"
 _PAIRS = f"{_TABLE} x y id unit method sd-x sd-y cv-x cv-y seed"
 _ALONG = ("curves", "verify", "score")  # the commands that read children's results for a curve
 _MANY = ("curves", "interval", "verify")  # those that run many tests at once
-_BY_TEST = ("unit", "analyte", "test", "signs", "method", "side", "illness", "decimals")
+_BY_TEST = ("unit", "analyte", "test", "signs", "method", "side", "illness", "decimals", "only", "max-rows", "breaks")
 _REGRESSIONS = ("ols", "wls", "deming", "weighted-deming", "passing-bablok")
 
 # Each command's purpose, arguments, options and methods.

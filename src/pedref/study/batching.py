@@ -27,7 +27,7 @@ from pedref.study.sharing import shown_conditions
 Options = ParamSpec("Options")
 
 # The options that may be a mapping from tests to values, in which "" stands for the rest.
-BY_TEST = ("unit", "analyte", "test", "signs", "method", "side", "illness", "decimals")
+BY_TEST = ("unit", "analyte", "test", "signs", "method", "side", "illness", "decimals", "only", "max_rows", "breaks")
 _CAUSES_SHOWN = 5
 _ROWS_A_SECOND = 10_000  # roughly, besides a second for each test
 
