@@ -40,8 +40,10 @@ def tests_in_rows(source: Source, by: str) -> list[Test]:
     wanted = in_use.unique()
     if len(wanted) > min(MOST_TESTS, max(len(in_use) / _FEWEST_ROWS, 1)):
         raise InputError(
-            f"{quoted(heading)} has {len(wanted):,} different cells in {len(in_use):,} rows. {option('by')} takes "
-            f"a column of up to {MOST_TESTS:,} tests, with many results of each; {option('where')} picks some."
+            f"{quoted(heading)} has {len(wanted):,} different cells in {len(in_use):,} rows. "
+            f"{option('by')} takes "
+            f"a column of up to {MOST_TESTS:,} tests, with many results of each; {option('where')} "
+            "picks some."
         )
     rows = keys.groupby(keys).groups
     names = {key: commonest(cells.loc[rows[key]]) for key in wanted}

@@ -185,15 +185,18 @@ class FourMethods:
         for sex in self._counts:
             rates, whole = self._own(self.rates, sex), self._own(self.by_age, sex)
             parts = (
-                f"{row.outside_percent:.1f}% ({row.below_percent:.1f}% below, {row.above_percent:.1f}% above) with "
+                f"{row.outside_percent:.1f}% ({row.below_percent:.1f}% below, {row.above_percent:.1f}% "
+                "above) with "
                 f"{_named([row.method])}"
                 for row in rates.itertuples()
             )
             years = whole.dropna(subset="outside_percent").year.nunique()
             strayed = (f"{row.years_beyond_chance} with {_named([row.method])}" for row in rates.itertuples())
             lines.append(
-                f"Among {len(self.children[sex]):,} {NAMES[sex]}, the out-of-range rate was {_and(list(parts))}. "
-                f"Of {years} years of age, the number whose rate departed from {self._outside:g}% by more than "
+                f"Among {len(self.children[sex]):,} {NAMES[sex]}, the out-of-range rate was "
+                f"{_and(list(parts))}. "
+                f"Of {years} years of age, the number whose rate departed from {self._outside:g}% by "
+                "more than "
                 f"chance was {_and(list(strayed))}; up to {years / 20:.1f} would be expected of true limits."
             )
         return lines
@@ -204,11 +207,15 @@ class FourMethods:
         splits = (
             f"{within} were divided at random into a training set ({100 * (1 - share):g}%) and a test set "
             f"({100 * share:g}%). A division was drawn again if the ages of the two sets differed (Wilcoxon "
-            "rank-sum test, P < 0.05). Each method was fitted to the training set, after gross errors had been "
-            "removed from it; no result was removed from the test set. The out-of-range rate was the percentage "
+            "rank-sum test, P < 0.05). Each method was fitted to the training set, after gross errors "
+            "had been "
+            "removed from it; no result was removed from the test set. The out-of-range rate was the "
+            "percentage "
             f"of test children beyond the central {100 * validation.coverage:g}% limits, pooled over "
-            f"{validation.splits} such division{'s' * (validation.splits > 1)}, and was calculated for each tail and "
-            "each completed year of age. A rate was taken to depart from its target by more than chance if it "
+            f"{validation.splits} such division{'s' * (validation.splits > 1)}, and was calculated for "
+            "each tail and "
+            "each completed year of age. A rate was taken to depart from its target by more than "
+            "chance if it "
             "lay outside the central 95% of the binomial distribution for the number of different children "
             "behind it. As all divisions reuse one sample, this is approximate."
         )
@@ -223,7 +230,11 @@ class FourMethods:
             failed = self._own(fits, sex).groupby("method", sort=False).failure.count()
             lines[sex] = [
                 *(
-                    f"{LABELS[method]} failed in {count} of {self.validation.splits} splits, which are not in its rates."
+                    (
+                        f"{LABELS[method]} failed in {count} of {self.validation.splits} splits, which "
+                        "are not in "
+                        "its rates."
+                    )
                     for method, count in failed[failed > 0].items()
                 ),
                 *(
@@ -232,7 +243,10 @@ class FourMethods:
                     if method not in curves
                 ),
                 *(
-                    f"The curve by {_named([method])} is {curve.verdict.grade}: {'; '.join(curve.verdict.reasons)}."
+                    (
+                        f"The curve by {_named([method])} is {curve.verdict.grade}: "
+                        f"{'; '.join(curve.verdict.reasons)}."
+                    )
                     for method, curve in curves.items()
                     if curve.verdict.troubled and method != "bcpe"
                 ),
@@ -269,7 +283,8 @@ class FourMethods:
             ),
             "by age": Chart(
                 "by-age",
-                f"Children flagged in each year of age. With true limits, chance would keep about 19 points in 20 inside the grey band around {outside:g}%.",
+                "Children flagged in each year of age. With true limits, chance would keep about 19 points "
+                f"in 20 inside the grey band around {outside:g}%.",
                 drawn(lambda: charts().flagged_by_age, rates=yearly, target=outside),
                 0.7 + 1.15 * yearly.method.nunique(),
             ),
@@ -291,9 +306,12 @@ class FourMethods:
             Section(
                 "Children flagged",
                 [
-                    f"True limits would flag {outside / 2:g}% of healthy children on each side. More means limits "
-                    "that are too narrow, and fewer means too wide. The customary pass mark, a total under 10%, is "
-                    "too easy to tell methods apart, so each tail is judged against chance. The SD shows the luck of "
+                    f"True limits would flag {outside / 2:g}% of healthy children on each side. More "
+                    "means limits "
+                    "that are too narrow, and fewer means too wide. The customary pass mark, a total under "
+                    "10%, is "
+                    "too easy to tell methods apart, so each tail is judged against chance. The SD shows the "
+                    "luck of "
                     "the split, and understates the uncertainty of a rate."
                 ],
                 rates,
@@ -301,7 +319,8 @@ class FourMethods:
             Section(
                 "By year of age",
                 [
-                    "A total can hide too many flags at one age and too few at another. No rate is given for fewer "
+                    "A total can hide too many flags at one age and too few at another. No rate is given "
+                    "for fewer "
                     f"than {tables.FEWEST_FOR_A_RATE} children. The numbers are in by-age.csv."
                 ],
                 charts=[figures["by age"]],
@@ -309,7 +328,9 @@ class FourMethods:
             Section(
                 "The four curves",
                 [
-                    "Expect the methods to part most at the ends, where a curve has children on one side only. Ages are in years."
+                    "Expect the methods to part most at the ends, where a curve has children on one "
+                    "side only. "
+                    "Ages are in years."
                 ],
                 self._paired_limits(),
                 [figures["methods"]],
@@ -334,7 +355,8 @@ class FourMethods:
             Section(
                 "The models",
                 [
-                    "The lower AIC fits better for its degrees of freedom (edf); a difference under 2 means little. "
+                    "The lower AIC fits better for its degrees of freedom (edf); a difference under 2 means "
+                    "little. "
                     "Windows and radial smoothing have no likelihood, and so no AIC."
                 ],
                 self.models.assign(method=self.models.method.map(LABELS)),

@@ -15,7 +15,7 @@ from pedref.plots.curves import value_label
 from pedref.plots.intervals import plot_steps
 from pedref.plots.methods import plot_methods
 from pedref.plots.style import BLUE, GREY, INK, VERMILION
-from pedref.report.charts import _panels, _scales
+from pedref.report.charts import _scales, panels
 
 
 def overlaid(
@@ -27,7 +27,7 @@ def overlaid(
     """`curves` goes by sex and then by label."""
     models = {sex: [each for each in own.values() if each.edges is None][-1] for sex, own in curves.items()}
     scales = _scales(models, coverage)
-    for ax, (sex, own) in zip(_panels(figure, curves), curves.items(), strict=True):
+    for ax, (sex, own) in zip(panels(figure, curves), curves.items(), strict=True):
         plot_methods(own, coverage=coverage, ax=ax)
         first, last = models[sex].age_range
         if sex in present and len(old := present[sex].query("age_to > @first and age_from < @last")):

@@ -127,7 +127,8 @@ def _opened(data: Any, options: Mapping[str, Any], by: Any) -> tuple[Source, lis
         whole.columns |= {f"value of {test.name}": str(test.column) for test in tests}
     elif isinstance(reading.get("value"), list | tuple):
         raise InputError(
-            f"{option('by')} is for a long file, with one column of results; several of {option('value')} are "
+            f"{option('by')} is for a long file, with one column of results; several of "
+            f"{option('value')} are "
             "for a wide one. Give one or the other."
         )
     else:

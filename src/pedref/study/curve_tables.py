@@ -19,7 +19,6 @@ from pedref.measurements import Axis
 from pedref.report import tables, wording
 from pedref.report.content import Chart, Section, drawn
 
-
 Breaks: TypeAlias = Sequence[float | str] | str | None
 
 
@@ -107,7 +106,8 @@ class CurveFiles:
         if self.wishes.only:
             centile = limit_probabilities(self.coverage, "both")[int(self.wishes.only == "upper")]
             lines.append(
-                f"The steps have the {self.wishes.only} limit alone, which is still centile {100 * centile:g}."
+                f"The steps have the {self.wishes.only} limit alone, which is still centile "
+                f"{100 * centile:g}."
             )
         if (furthest := self.steps.distance.max()) > (self.wishes.tolerance or np.inf) + 0.005:
             lines.append(
@@ -136,15 +136,20 @@ class CurveFiles:
             coverage=self.coverage,
             level=self.level,
         )
-        caption = f"The limits, with {self.level:.0%} bands." + " Darker cells hold more children." * bool(
+        first = next(iter(self.curves.values()))
+        caption = (
+            f"Reference limits for {wording.label(first.analyte or 'the test', first.unit)} by "
+            f"{self.axis.name}. "
+            "The number at the end of each line is its centile."
+        )
+        caption += f" Shading gives {100 * self.level:g}% confidence bands." * first.has_bands
+        caption += " Darker cells hold more children; those with fewer than three are omitted." * bool(
             children
         )
-        rows = "Ages are in years." if self.axis.is_age else f"They follow {self.axis.heading}, and not age."
-        if self.axis.is_age and "age" in self.limits and self.limits.age.between(0.001, 0.08).any():
-            rows = "Ages are in years: a day is 0.002738, and a week 0.01916."
-        text = (
-            f"The limits hold the central {100 * self.coverage:g}% of healthy children. {rows} "
-            f"Each limit is followed by its {100 * self.level:g}% confidence interval (ci)."
+        text = f"The limits hold the central {100 * self.coverage:g}% of healthy children."
+        text += f" They follow {self.axis.heading}, and not age." * (not self.axis.is_age)
+        text += (
+            f" Beside each, in brackets, is its {100 * self.level:g}% confidence interval." * first.has_bands
         )
         return Section("Limits", [text], self.limits, [Chart("limits", caption, draw)])
 
@@ -154,14 +159,19 @@ class CurveFiles:
             "within them may still be wrong for the child's own stage."
         )
         caption = (
-            "The median course of children who are on time, and of those at the outer centiles of timing."
+            "The median course of {} whose puberty is on time, and of those at the outer centiles of timing."
         )
         return [
             Section(
                 f"The timing of puberty in {NAMES[sex]}",
                 [curve.describe_timing(), text],
                 charts=[
-                    Chart("course", caption, drawn(lambda: pedref.report.charts.courses, curve=curve), 3.2)
+                    Chart(
+                        "course",
+                        caption.format(NAMES[sex]),
+                        drawn(lambda: pedref.report.charts.courses, curve=curve),
+                        3.2,
+                    )
                 ],
             )
             for sex, curve in self.curves.items()
@@ -213,7 +223,8 @@ class CurveFiles:
             most = f", up to {wishes.max_rows}" if wishes.max_rows else ""
             how = (
                 f"{name} steps {count} at {where} {'ages' if self.axis.is_age else 'values'}, with limits "
-                f"{rounding}. The steps minimised the mean squared distance from the curves in z-score units, "
+                f"{rounding}. The steps minimised the mean squared distance from the curves in "
+                "z-score units, "
                 "weighted down where the curves were uncertain, with a penalty for each row"
                 f"{most}{'; girls and boys could share a row' if len(self.curves) > 1 else ''}."
             )
@@ -221,6 +232,7 @@ class CurveFiles:
         return [
             f"The limits are the centiles that enclose the central {100 * self.coverage:g}% of healthy "
             f"children, with pointwise {100 * self.level:g}% confidence intervals. The curves were cut into "
-            f"{how}{alone} Steps include their first {'day of age' if self.axis.is_age else name} and exclude "
+            f"{how}{alone} Steps include their first {'day of age' if self.axis.is_age else name} and "
+            "exclude "
             "their last."
         ]
