@@ -38,6 +38,7 @@ parts:
         sections:
           - file: docs/files
           - file: docs/limit-tables
+          - file: docs/review
           - file: book/commands
       - file: docs/study
       - file: docs/results

@@ -65,7 +65,7 @@ def test_single_precision_loses_nothing():
         ("power", lambda: pedref.direct_interval(VALUE, method="parametric", power="log")),
         ("power", lambda: pedref.direct_interval(VALUE, power="log")),
         ("sex", lambda: pedref.fit_curve(AGE, VALUE, sex=["M", "F"] * 100)),
-        ("tolerance", lambda: BMI.steps(tolerance=None)),
+        ("tolerance", lambda: BMI.steps(tolerance="wide")),
         ("decimals", lambda: BMI.steps(decimals=0.1)),
     ],
 )

@@ -24,10 +24,11 @@ def test_curves_recover_the_simulated_limits(creatinine):
 
 
 def test_steps_have_no_gap_and_are_written_as_the_assay_reports(creatinine):
-    for _, steps in pd.read_csv(creatinine / "steps.csv", dtype={"upper": str}).groupby("sex"):
+    table = pd.read_csv(creatinine / "steps.csv", dtype={"upper": str})
+    for steps in (table[table.sex.isin([sex, "all"])] for sex in "FM"):
         assert steps.from_day.tolist()[1:] == steps.to_day.tolist()[:-1]
         assert steps.lower.iloc[0] == "<15" and steps.upper.str.fullmatch(r"\d+\.\d").all()
-        assert set(steps.unit) == {"µmol/L"} and steps.distance.max() <= 0.25
+        assert set(steps.unit) == {"µmol/L"} and steps.misflagged_percent.mean() < 3
 
 
 def test_every_row_is_accounted_for(creatinine):
@@ -172,7 +173,7 @@ def test_a_girls_curve_scores_no_boy(pedref, creatinine):
 
 
 def test_steps_read_back_with_the_same_edges(pedref, creatinine, tmp_path):
-    steps = pd.read_csv(creatinine / "steps.csv").query("sex == 'M'")
+    steps = pd.read_csv(creatinine / "steps.csv").query("sex != 'F'")
     days = [*steps.from_day, *(steps.to_day - 1), steps.to_day.iloc[-1]]
     pd.DataFrame({"sex": "M", "age_days": days, "value": 40}).to_csv(path := tmp_path / "a.csv", index=False)
     upper = pedref("score", creatinine / "steps.csv", path).table.upper

@@ -15,7 +15,7 @@ def daily(steps):
 
 @pytest.mark.parametrize("decimals", [None, 1])
 def test_steps_tile_the_days_within_the_tolerance_and_are_the_fewest(decimals):
-    steps = RISING.steps(decimals=decimals)
+    steps = RISING.steps(tolerance=0.25, decimals=decimals)
     assert steps.from_day.tolist() == [0, *steps.to_day[:-1]] and steps.to_day.iloc[-1] == 1462
     ages = np.arange(1462) / 365.25
     for name, z in {"lower": -1.959964, "upper": 1.959964}.items():
@@ -37,7 +37,7 @@ def test_misflagged_is_the_share_of_simulated_children_flagged_differently():
 
 
 def test_an_unmeasurable_limit_flags_nobody():
-    steps = replace(RISING, measuring_range=(20, None)).steps(decimals=1)
+    steps = replace(RISING, measuring_range=(20, None)).steps(tolerance=0.25, decimals=1)
     assert steps.lower.iloc[0] == -np.inf and steps.lower[steps.lower > -np.inf].min() >= 20
     assert steps.distance.max() <= 0.2501
 
@@ -45,7 +45,7 @@ def test_an_unmeasurable_limit_flags_nobody():
 def test_coarse_rounding_gets_the_nearest_limits_and_a_warning():
     sodium = lms_curve([0, 4], L=[1, 1], M=[138, 140], S=[0.01, 0.01])
     with pytest.warns(PedrefWarning, match="nearest"):
-        steps = sodium.steps(decimals=0)
+        steps = sodium.steps(tolerance=0.25, decimals=0)
     exact = sodium.quantile(np.arange(1462) / 365.25, [0.025, 0.975])
     assert np.abs(daily(steps)[["lower", "upper"]] - exact).max(axis=None) <= 0.5
     assert steps.distance.max() > 0.3

@@ -121,7 +121,7 @@ def test_it_is_a_full_curve(tmp_path):
     assert list(CURVE.table())[:5] == ["P2.5", "P10", "P50", "P90", "P97.5"] and 11 in CURVE.table().index
     scores = residuals(CURVE, BOYS.age, BOYS.testosterone, below=BOYS.below)
     assert q_statistics(scores).tests.p.min() > 0.005
-    assert CURVE.steps().distance.max() <= 0.25 + 1e-6
+    assert CURVE.steps(tolerance=0.25).distance.max() <= 0.25 + 1e-6
     new = boys_of(400, rng=7)
     assert verify(CURVE, new.testosterone, ages=new.age, below=new.below).verdict == "accepted"
     old = np.geomspace(0.5, 1500, 80)

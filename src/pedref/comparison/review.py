@@ -66,7 +66,7 @@ def review_limits(
     present
         Bands with `age_from` (included) and `age_to` (excluded) in years, `lower` and `upper`.
     only
-        "upper" or "lower" to judge that limit alone. A limit that a band lacks, or a lower one of 0, is never judged.
+        "upper" or "lower" to judge that limit alone. An absent limit, or a lower one of 0, is never judged.
     decimals
         Those of the results. New limits are rounded to them, and a limit that is then the same is kept.
 
@@ -81,11 +81,11 @@ def review_limits(
     --------
     >>> import pedref
     >>> from pedref.simulate.healthy import healthy_children
-    >>> girls = healthy_children(4000, age_range=(2, 12)).query("sex == 'F'")  # simulated
+    >>> girls = healthy_children(4000, age_range=(6, 16)).query("sex == 'F'")  # simulated
     >>> curve = pedref.fit_curve(girls.age, girls.creatinine)
     >>> present = pd.DataFrame(
-    ...     {"age_from": [2, 3, 4, 12], "age_to": [3, 4, 12, 18], "lower": [16, 19, 25, 40],
-    ...      "upper": [33, 50, 55, 75]}
+    ...     {"age_from": [6, 7, 8, 16], "age_to": [7, 8, 16, 18], "lower": [26, 28, 30, 45],
+    ...      "upper": [47, 65, 70, 75]}
     ... )
     >>> review_limits(curve, present, girls.creatinine, age=girls.age).decision.tolist()
     ['keep', 'change', 'split', 'too few children']
@@ -195,12 +195,13 @@ def _judged(
         p = evidence.probabilities
         error = np.sqrt(2 * np.pi * p * (1 - p) / children) * np.exp(ndtri(p) ** 2 / 2)
         low, high = (shift + sign * judged * ndtri((1 + DECIDING_LEVEL) / 2) * error for sign in (-1, 1))
+    matters = ~same & (np.abs(shift) > MATTERS)
     if evidence.uneven:
         decision = SPLIT
-    elif (~same & (np.abs(shift) > MATTERS) & ((low > SURELY) | (high < -SURELY))).any():
+    elif (matters & ((low > SURELY) | (high < -SURELY))).any():
         decision = CHANGE
     else:
-        decision = KEEP if max(-low.min(), high.max()) <= GROSS else TOO_FEW
+        decision = TOO_FEW if matters.any() or max(-low.min(), high.max()) > GROSS else KEEP
     row = {"decision": decision, **_by_side("new_{}", proposed.cells()[0])}
     row |= _by_side("{}_shift", np.where(judged, shift, np.nan))
     if (bounds := evidence.bounds(level)) is not None:

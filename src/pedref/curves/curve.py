@@ -407,14 +407,11 @@ def steps_by_sex(
 
     Examples
     --------
-    >>> from pedref.curves import lms_curve, shared_rows
+    >>> from pedref.curves import lms_curve
     >>> medians = {"F": [50, 50, 50], "M": [50, 50, 65]}
     >>> curves = {sex: lms_curve([2, 12, 18], L=[0] * 3, M=M, S=[0.15] * 3) for sex, M in medians.items()}
-    >>> shared_rows(steps_by_sex(curves, max_rows=3, decimals=0))[["sex", "ages", "upper"]]
-       sex             ages  upper
-    0  all   2 to <14 years   67.0
-    1    F  14 to <18 years   67.0
-    2    M  14 to <18 years   80.0
+    >>> steps_by_sex(curves, breaks=[12], decimals=0)["M"].upper.tolist()
+    [67.0, 77.0]
     """
     if not 1 <= len(curves) <= 2 or (ages is not None and set(ages) != set(curves)):
         raise InputError("curves must hold one curve or two, by sex, and any ages must have the same keys.")

@@ -21,7 +21,7 @@ from pedref.limits.step_ages import round_days, round_places, whole_days
 
 _SLIGHT = 0.25  # in z-score units: a distance that counts for little, however well the curve is known
 _ROW_PRICE = 0.12  # the fall in loss that earns a further row
-_MISFLAGGED = 0.45  # the most to misflag, as a part of the share that the curve flags
+_MISFLAGGED = 0.4  # the most to misflag, as a part of the share that the curve flags
 _NEARLY = 1.25  # times the least misflagging that the breaks allow, if that is more
 _PROBES, _CANDIDATES = 8, 200  # days looked at in each cell, and numbers tried for each curve's limit
 _OFFSETS = np.array([-4, -3, -2, -1.5, -1, -0.5, -0.25, 0, 0.25, 0.5, 1, 1.5, 2, 3, 4])
@@ -174,7 +174,7 @@ class _Search:
         return steps
 
     def _tables(self) -> Iterator[tuple[float, list[_Row]]]:
-        """The best table for each possible number of rows. A state is the edge that each curve has reached."""
+        """The best table for each number of rows. A state is the edge that each curve has reached."""
         size, two = len(self.edges), len(self.curves) == 2
         least, moves = np.full((size, size if two else 1), np.inf), []
         least[0, 0] = 0

@@ -49,6 +49,14 @@ def shared_rows(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One table from each sex's, in order of age. A step with the same ends and limits in both is for "all".
 
     Such a row has the mean of their shares misflagged, the greater distance, and both their notes.
+
+    Examples
+    --------
+    >>> from pedref.curves import lms_curve, steps_by_sex
+    >>> medians = {"F": [50, 50, 50], "M": [50, 50, 65]}
+    >>> curves = {sex: lms_curve([2, 12, 18], L=[0] * 3, M=M, S=[0.15] * 3) for sex, M in medians.items()}
+    >>> shared_rows(steps_by_sex(curves, breaks=[12]))[["sex", "ages"]].to_numpy().tolist()
+    [['all', '2 to <12 years'], ['F', '12 to <18 years'], ['M', '12 to <18 years']]
     """
     stacked = pd.concat({sex or "all": table for sex, table in tables.items()}, names=["sex"])
     stacked = stacked.reset_index("sex").reset_index(drop=True)

@@ -19,7 +19,6 @@ from pedref.measurements import Axis
 from pedref.report import tables, wording
 from pedref.report.content import Chart, Section, drawn
 
-
 Breaks: TypeAlias = Sequence[float | str] | str | None
 
 
@@ -107,7 +106,7 @@ class CurveFiles:
         if self.wishes.only:
             centile = limit_probabilities(self.coverage, "both")[int(self.wishes.only == "upper")]
             lines.append(
-                f"The steps have the {self.wishes.only} limit alone, which is still centile {100 * centile:g}."
+                f"The steps have the {self.wishes.only} limit alone, still at centile {100 * centile:g}."
             )
         if (furthest := self.steps.distance.max()) > (self.wishes.tolerance or np.inf) + 0.005:
             lines.append(
@@ -213,14 +212,15 @@ class CurveFiles:
             most = f", up to {wishes.max_rows}" if wishes.max_rows else ""
             how = (
                 f"{name} steps {count} at {where} {'ages' if self.axis.is_age else 'values'}, with limits "
-                f"{rounding}. The steps minimised the mean squared distance from the curves in z-score units, "
-                "weighted down where the curves were uncertain, with a penalty for each row"
+                f"{rounding}. The steps minimised their distance from the curves in z-score units (the mean "
+                "of its square and fourth power), weighted down where the curves were uncertain, with a "
+                "penalty for each row"
                 f"{most}{'; girls and boys could share a row' if len(self.curves) > 1 else ''}."
             )
         alone = f" Only the {wishes.only} limit was kept." if wishes.only else ""
         return [
             f"The limits are the centiles that enclose the central {100 * self.coverage:g}% of healthy "
             f"children, with pointwise {100 * self.level:g}% confidence intervals. The curves were cut into "
-            f"{how}{alone} Steps include their first {'day of age' if self.axis.is_age else name} and exclude "
-            "their last."
+            f"{how}{alone} Steps include their first {'day of age' if self.axis.is_age else name} and "
+            "exclude their last."
         ]

@@ -27,9 +27,10 @@ from pedref.study.curve_tables import CurveFiles
 
 _RULE = (
     f"A band was to be changed if a limit lay over {review.MATTERS:g} SD from the new one, and the whole "
-    f"{review.DECIDING_LEVEL:.0%} confidence interval of that difference lay beyond {review.SURELY:g} SD; and "
-    "split if age moved the limits too much within it for any one pair to serve. Otherwise it was kept, unless "
-    f"it had fewer than {review.FEWEST} children or a difference of {review.GROSS:g} SD could not be excluded."
+    f"{review.DECIDING_LEVEL:.0%} confidence interval of that difference lay beyond {review.SURELY:g} SD; "
+    "and split if age moved the limits too much within it for any one pair to serve. It was kept if it had "
+    f"at least {review.FEWEST} children, no limit differed by over {review.MATTERS:g} SD, and a difference "
+    f"of {review.GROSS:g} SD could be excluded. Any other band had too few children for a decision."
 )
 
 
@@ -172,8 +173,8 @@ class ReviewFiles:
         who = NAMES["" if band.sex == "all" else band.sex].removeprefix("all ")
         aged = "" if band.ages == "all ages" else f" aged {band.ages}"
         return (
-            f"{opening}; clinicians will notice {'more' if gains.loc[at, side] > 0 else 'fewer'} {side} flags "
-            f"in {who}{aged} (from {band[f'{side}_before_percent']:.1f}% to "
+            f"{opening}; clinicians will notice {'more' if gains.loc[at, side] > 0 else 'fewer'} {side} "
+            f"flags in {who}{aged} (from {band[f'{side}_before_percent']:.1f}% to "
             f"{band[f'{side}_after_percent']:.1f}%), and flags overall go from {overall} of children."
         )
 
@@ -215,8 +216,8 @@ class ReviewFiles:
     def added_to(self, report: Report) -> Report:
         text = [
             f"A limit should change if it is clearly over {review.MATTERS:g} SD from the new one; a smaller "
-            "difference matters little, even where it is significant. The new limits are the best single pair "
-            "for each band, and the last column shows what they would flag, also where the decision is to keep.",
+            "difference matters little, even where it is significant. The new limits are the best single "
+            "pair for each band, and the last column shows what they would flag, whatever the decision.",
             "No one pair serves a band that is to be split: "
             + (
                 "enter the new steps for its ages, which are what its last column counts."
