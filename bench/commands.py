@@ -120,7 +120,10 @@ def many(folder: Path, tests: int) -> None:
     """Many tests with their reports, against the mean of one test's whole command on a file of its own."""
     names = write_panel(folder, tests)
     common = ["--age", "age", "--sex", "sex", "--overwrite", "--out"]
-    alone = [measure(["-m", "pedref", "curves", f"{name}.csv", *common, "one"], folder) for name in names[: len(UNITS)]]
+    alone = [
+        measure(["-m", "pedref", "curves", f"{name}.csv", *common, "one"], folder)
+        for name in names[: len(UNITS)]
+    ]
     jobs = {
         "long": ["long.csv", "--by", "test"],
         "wide": ["wide.csv", *(f"--value={name}" for name in names)],

@@ -106,7 +106,7 @@ def review() -> pd.DataFrame:
         results = children[column].map(f"{{:.{decimals}f}}".format)
         results = results.mask(rng.random(len(results)) < 0.005, "Haemolysed")
         part = sample.assign(Test=test, Result=results, Unit=unit)
-        parts.append(part.tail(110) if column == "uric_acid" else part)
+        parts.append(part.tail(64) if column == "uric_acid" else part)
     return pd.concat(parts).sort_index(kind="stable")
 
 

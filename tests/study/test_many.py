@@ -54,7 +54,9 @@ def test_a_wide_files_test_gets_the_answer_that_it_gets_alone_in_any_process():
 
 
 def test_the_whole_file_shows_the_decimal_mark(tmp_path):
-    rows = [f"A;{value:.1f}" for value in WIDE.urea[:150]] + [f"B;{value / 100:.3f}" for value in WIDE.alp[:150]]
+    rows = [f"A;{value:.1f}" for value in WIDE.urea[:150]] + [
+        f"B;{value / 100:.3f}" for value in WIDE.alp[:150]
+    ]
     (tmp_path / "a.csv").write_text("\n".join(["test;value", *rows]).replace(".", ","))
     same_tables(
         study.interval(tmp_path / "a.csv", by="test")["B"], study.interval(tmp_path / "a.csv", where="test=B")
@@ -64,7 +66,9 @@ def test_the_whole_file_shows_the_decimal_mark(tmp_path):
 def test_the_file_is_read_once(tmp_path, monkeypatch):
     LONG.to_csv(tmp_path / "a.csv", index=False)
     read, usual = [], source.read_table
-    monkeypatch.setattr(source, "read_table", lambda path, **options: read.append(path) or usual(path, **options))
+    monkeypatch.setattr(
+        source, "read_table", lambda path, **options: read.append(path) or usual(path, **options)
+    )
     study.interval(tmp_path / "a.csv", by="test", age_range=(6, 7), jobs=1)
     assert read == [tmp_path / "a.csv"]
 
@@ -109,7 +113,9 @@ def test_an_unexpected_error_in_one_test_does_not_stop_the_rest(monkeypatch):
 
     usual = interval_fitting.file_findings
     monkeypatch.setattr(
-        interval_fitting, "file_findings", lambda results: 1 / 0 if results.analyte == "alp" else usual(results)
+        interval_fitting,
+        "file_findings",
+        lambda results: 1 / 0 if results.analyte == "alp" else usual(results),
     )
     with pytest.warns(PedrefWarning):
         batch = study.interval(LONG, by="test", age_range=(6, 7), jobs=1)
@@ -142,7 +148,9 @@ def test_each_test_has_its_own_well_children():
     well = LONG.query("test == 'urea'").head(60)[["test", "value"]]
     batch = study.interval(long, by="test", indirect=True, healthy=well)
     same_tables(batch["urea"], study.interval(long, where="test=urea", indirect=True, healthy=well))
-    pd.testing.assert_frame_equal(batch["alp"].table(), study.interval(long, where="test=alp", indirect=True).table())
+    pd.testing.assert_frame_equal(
+        batch["alp"].table(), study.interval(long, where="test=alp", indirect=True).table()
+    )
     assert "well children has none for this test" in " ".join(batch["alp"].notes())
     with pytest.raises(InputError, match="has none of the tests"):
         study.interval(long, by="test", indirect=True, healthy=well[["value"]])
@@ -180,7 +188,11 @@ def test_names_stay_text_and_folders_stay_inside(tmp_path):
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
-@given(st.lists(st.one_of(st.text(max_size=80), st.sampled_from(["nul", "NUL", "a", "A", "a-2", "."])), max_size=8))
+@given(
+    st.lists(
+        st.one_of(st.text(max_size=80), st.sampled_from(["nul", "NUL", "a", "A", "a-2", "."])), max_size=8
+    )
+)
 def test_folder_names_are_safe_and_distinct(names):
     folders = folder_names(names, taken=["private"])
     assert len({each.casefold() for each in folders} - {"private", "nul", ""}) == len(names)

@@ -22,7 +22,9 @@ def test_the_rates_are_the_librarys(validated):
         CHILDREN.age, CHILDREN.creatinine, sex=CHILDREN.sex, methods=[*FOUR_METHODS, "steps"], splits=3, rng=5
     ).table()
     rates = validated.table().set_index(["sex", "method"]).loc[library.index]
-    np.testing.assert_allclose(rates[["below_percent", "above_percent", "outside_percent"]], library.iloc[:, :3])
+    np.testing.assert_allclose(
+        rates[["below_percent", "above_percent", "outside_percent"]], library.iloc[:, :3]
+    )
 
 
 def test_present_limits_are_counted_on_all_the_children(validated):

@@ -251,7 +251,19 @@ _RESULTS = f"{_CHILDREN} value signs age-range unit coverage test"
 _PAIRS = f"{_TABLE} x y id unit method sd-x sd-y cv-x cv-y seed"
 _ALONG = ("curves", "verify", "score")  # the commands that read children's results for a curve
 _MANY = ("curves", "interval", "verify")  # those that run many tests at once
-_BY_TEST = ("unit", "analyte", "test", "signs", "method", "side", "illness", "decimals", "only", "max-rows", "breaks")
+_BY_TEST = (
+    "unit",
+    "analyte",
+    "test",
+    "signs",
+    "method",
+    "side",
+    "illness",
+    "decimals",
+    "only",
+    "max-rows",
+    "breaks",
+)
 _REGRESSIONS = ("ols", "wls", "deming", "weighted-deming", "passing-bablok")
 
 # Each command's purpose, arguments, options and methods.

@@ -58,8 +58,12 @@ def works() -> dict[str, Work]:
 
 def cited(paragraphs: Iterable[str], keys: Iterable[str] = ()) -> list[Work]:
     """The works that these paragraphs cite, those with these keys and pedref itself, by author."""
-    found = [key for text in paragraphs for mark in _CITATION.finditer(text) for key in _keys(mark)]
+    found = keys_in(paragraphs)
     return sorted({works()[key] for key in (*found, *keys, "pedref")}, key=lambda work: work.short.casefold())
+
+
+def keys_in(paragraphs: Iterable[str]) -> list[str]:
+    return [key for text in paragraphs for mark in _CITATION.finditer(text) for key in _keys(mark)]
 
 
 def with_names(paragraph: str) -> str:

@@ -76,6 +76,8 @@ class Report:
         The main table, which is printed and saved as `table_name`.
     table_is_private
         True if it has a line for each row of the input.
+    worded_columns
+        Those of its columns that hold sentences, which `rerun` does not compare.
     sections, late_sections
         The page's parts, and those that are worked out only if the page is made.
     methods, findings, citations
@@ -106,6 +108,7 @@ class Report:
     table: pd.DataFrame
     table_name: str
     table_is_private: bool = False
+    worded_columns: Sequence[str] = ()
     sections: Sequence[Section] = ()
     late_sections: Callable[[], Sequence[Section]] = tuple
     methods: Sequence[str] = ()

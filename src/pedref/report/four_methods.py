@@ -16,7 +16,9 @@ from pedref.files.sexes import NAMES
 from pedref.limits import Censored, Verdict
 from pedref.limits.reportable import as_column
 from pedref.report import tables, wording
+from pedref.report.cohort import Cohort
 from pedref.report.content import Chart, Report, Section, drawn
+from pedref.report.readable import number
 
 LABELS = {
     "windows": "Windows",
@@ -29,14 +31,21 @@ LABELS = {
 _RATES = {"% below": "below_percent", "% above": "above_percent", "% outside": "outside_percent"}
 _QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 _METHODS = (
-    "Continuous reference intervals were estimated by the four methods that Li et al. (2020) compared. "
+    "Continuous reference intervals were estimated by the four methods of an earlier comparison [@li2020]. "
     "In the non-parametric method (windows), centiles were estimated in overlapping frames of consecutive "
-    "ages, and smoothed over age by penalised splines. In radial smoothing, the mean, variance, skewness and "
+    "ages, and smoothed over age by penalised splines [@eilers2015]. "
+    "In radial smoothing, the mean, variance, skewness and "
     "kurtosis of the Box-Cox transformed results were each smoothed by a thin-plate spline, and centiles "
-    "were obtained by the Cornish-Fisher expansion. In the LMS method, the median, coefficient of variation "
+    "were obtained by the Cornish-Fisher expansion. In the LMS method [@cole1992], "
+    "the median, coefficient of variation "
     "and Box-Cox power were penalised B-splines of age, with smoothness chosen by marginal likelihood. The "
-    "GAMLSS model added a parameter for kurtosis, by the Box-Cox power exponential (BCPE) distribution."
+    "GAMLSS model added a parameter for kurtosis, by the Box-Cox power exponential (BCPE) distribution "
+    "[@rigby2004; @rigby2005]."
 )
+_ADVICE = {
+    True: "Choose among the methods whose tails are as intended, and see that no stretch of ages departs.",
+    False: "See which tail departs, and at which ages, before relying on any of these curves.",
+}
 _STEPS = (
     " For comparison, discrete intervals (tree steps) were estimated by rank, in age groups of at least 120 "
     "children that were found by a regression tree."
@@ -161,18 +170,27 @@ class FourMethods:
             }
         )
 
+    @cached_property
+    def _passed(self) -> list[str]:
+        """Those of the four that kept both tails where chance would, for every sex."""
+        passes = self.rates.method[self.rates.tails == "as intended"].value_counts()
+        return [method for method in FOUR_METHODS if passes.get(method) == len(self.children)]
+
     def headline(self) -> str:
-        """Whether each method kept both tails where chance would, for every sex."""
-        four = self.rates[self.rates.method.isin(FOUR_METHODS)]
-        kept = (four.tails == "as intended").groupby(four.method, sort=False).agg(["all", "size"])
-        good = kept.index[kept["all"] & (kept["size"] == len(self.children))]
-        count = "The four methods" if len(kept) == len(FOUR_METHODS) else _named(kept.index)
+        four, good = self.rates[self.rates.method.isin(FOUR_METHODS)], self._passed
+        if four.empty:
+            return "None of the four methods could be fitted to any split."
+        count = (
+            "The four methods"
+            if four.method.nunique() == len(FOUR_METHODS)
+            else "The methods that could be fitted"
+        )
         flagged = " to ".join(
             dict.fromkeys(f"{each:.1f}%" for each in four.outside_percent.agg(["min", "max"]))
         )
         tails = (
             f"Both tails were within chance of {self._outside / 2:g}% with {_named(good)}."
-            if len(good)
+            if good
             else f"No method kept both tails within chance of {self._outside / 2:g}%."
         )
         return (
@@ -194,10 +212,10 @@ class FourMethods:
             strayed = (f"{row.years_beyond_chance} with {_named([row.method])}" for row in rates.itertuples())
             lines.append(
                 f"Among {len(self.children[sex]):,} {NAMES[sex]}, the out-of-range rate was "
-                f"{_and(list(parts))}. "
+                f"{wording.joined(list(parts))}. "
                 f"Of {years} years of age, the number whose rate departed from {self._outside:g}% by "
                 "more than "
-                f"chance was {_and(list(strayed))}; up to {years / 20:.1f} would be expected of true limits."
+                f"chance was {wording.joined(list(strayed))}; up to {years / 20:.1f} would be expected of true limits."
             )
         return lines
 
@@ -222,7 +240,7 @@ class FourMethods:
         splits += " The present limits were applied to all the children that they cover." * bool(self.present)
         splits += " Fits that failed were left out of the rates." * bool(validation.fits.failure.count())
         stepped = (validation.fits.method == "steps").any()
-        return [_METHODS + _STEPS * bool(stepped), splits, *self.findings()]
+        return [_METHODS + _STEPS * bool(stepped), splits]
 
     def notes(self) -> list[str]:
         fits, lines = self.validation.fits, {}
@@ -254,7 +272,7 @@ class FourMethods:
         treeless = "The regression tree makes 95% intervals only, so it was left out."
         return [*wording.by_sex(lines), *([] if (fits.method == "steps").any() else [treeless])]
 
-    def sections(self) -> list[Section]:
+    def sections(self, decimals: int) -> list[Section]:
         coverage, outside = self.validation.coverage, self._outside
         curves = {
             sex: {LABELS[method]: each for method, each in own.items()} for sex, own in self.curves.items()
@@ -269,23 +287,29 @@ class FourMethods:
             for sex, own in curves.items()
         }
         yearly = self.by_age.assign(method=self.by_age.method.map(LABELS))
-        charts = lambda: pedref.report.method_charts  # noqa: E731
         figures = {
             "methods": Chart(
                 "four-methods",
                 "Each method's limits, from all the children.",
-                drawn(lambda: charts().overlaid, curves=four, coverage=coverage, present={}),
+                drawn(
+                    lambda: pedref.report.method_charts.overlaid, curves=four, coverage=coverage, present={}
+                ),
             ),
             "steps": Chart(
                 "steps",
                 "Continuous limits beside discrete ones.",
-                drawn(lambda: charts().overlaid, curves=steps, coverage=coverage, present=self.bands),
+                drawn(
+                    lambda: pedref.report.method_charts.overlaid,
+                    curves=steps,
+                    coverage=coverage,
+                    present=self.bands,
+                ),
             ),
             "by age": Chart(
                 "by-age",
                 "Children flagged in each year of age. With true limits, chance would keep about 19 points "
                 f"in 20 inside the grey band around {outside:g}%.",
-                drawn(lambda: charts().flagged_by_age, rates=yearly, target=outside),
+                drawn(lambda: pedref.report.method_charts.flagged_by_age, rates=yearly, target=outside),
                 0.7 + 1.15 * yearly.method.nunique(),
             ),
             "children": Chart(
@@ -332,7 +356,7 @@ class FourMethods:
                     "side only. "
                     "Ages are in years."
                 ],
-                self._paired_limits(),
+                self._paired_limits(decimals),
                 [figures["methods"]],
             ),
             *(
@@ -363,9 +387,9 @@ class FourMethods:
             ),
         ]
 
-    def _paired_limits(self) -> pd.DataFrame:
+    def _paired_limits(self, decimals: int) -> pd.DataFrame:
         """The reference values with a column for each method, to fit a page."""
-        text = tables.as_text(self.reference_values)
+        text = self.reference_values.filter(regex="_(lower|upper)$").map(number, decimals=decimals)
         pairs = {
             LABELS[method]: (text[f"{method}_lower"] + " to " + text[f"{method}_upper"]).replace(" to ", "")
             for method in FOUR_METHODS
@@ -386,9 +410,19 @@ class FourMethods:
             ],
             table=self.rates,
             table_name="out-of-range.csv",
-            late_sections=self.sections,
-            methods=[*wording.censored(results.frame), *self.methods()],
-            citations=["li2020", "indrayan2014"],
+            late_sections=lambda: self.sections(results.decimals),
+            grade=verdict.grade if verdict.troubled or self._passed else "doubtful",
+            advice=wording.advice(verdict) if verdict.troubled else [_ADVICE[bool(self._passed)]],
+            test=analyte,
+            label=wording.label(analyte, results.unit),
+            cohort=Cohort.of(results, indirect=False),
+            facts={
+                "Method": f"Each method was fitted {self.validation.splits} times, and tested on "
+ f"the {self.test_share:.0%} of children set aside"
+            },
+            decimals=results.decimals,
+            methods=[*self.methods(), *wording.censored(results.frame)],
+            findings=self.findings(),
             tables={
                 "by-age.csv": self.by_age,
                 "reference-values.csv": self.reference_values,
@@ -423,15 +457,11 @@ def _described(rows: pd.DataFrame) -> dict[str, object]:
     return found
 
 
-def _named(methods: "pd.Index | list[str]") -> str:
+def _named(methods: list[str]) -> str:
     spoken = {
         "windows": "windows",
         "radial": "radial smoothing",
         "steps": "tree steps",
         "current": "the present limits",
     }
-    return _and([spoken.get(each, LABELS[each]) for each in methods])
-
-
-def _and(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return wording.joined([spoken.get(each, LABELS[each]) for each in methods])

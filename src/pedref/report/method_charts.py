@@ -39,7 +39,6 @@ def overlaid(
             ax.yaxis.set_major_formatter("{x:g}")
         ax.set_ylabel(value_label(models[sex]))
         ax.legend(fontsize="small")
-        ax.label_outer()
 
 
 def flagged_by_age(figure: Figure, rates: pd.DataFrame, target: float) -> None:

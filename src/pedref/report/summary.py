@@ -12,6 +12,7 @@ import pandas as pd
 from pedref.curves import Curve
 from pedref.files.source import Source
 from pedref.intervals import Interval
+from pedref.report import citations
 from pedref.report.content import Report
 
 if TYPE_CHECKING:
@@ -63,6 +64,12 @@ class Entry:
     review: pd.DataFrame | None = None
     unreviewed: bool = False
     verifications: Mapping[str, "Verification"] = field(default_factory=dict)
+
+    @property
+    def lines(self) -> list[str]:
+        """What to say of it in a terminal."""
+        judged = self.grade != "sound" or not self.actions
+        return [*self.actions, *([f"{self.test}: {self.headline}"] if judged and not self.cause else [])]
 
     @cached_property
     def bands(self) -> Counter[str]:
@@ -170,7 +177,6 @@ def report(
         grade=grade,
         caution=own[0].caution,
         notes=[f"The table of present limits has none for {', '.join(unreviewed)}."] if unreviewed else [],
-        actions=[action for each in entries for action in each.actions],
         table=table(entries),
         table_name="summary.csv",
         worded_columns=("message",),
@@ -179,6 +185,8 @@ def report(
             "number of tests.",
             *(each for each in own[0].methods if all(each in other.methods for other in own)),
         ],
-        citations=list(dict.fromkeys(key for each in own for key in each.cited)),
+        citations=list(
+            dict.fromkeys(key for each in own for key in (*each.citations, *citations.keys_in(each.methods)))
+        ),
         tables=tables,
     )

@@ -1,18 +1,20 @@
 """What a run of many tests returns, and the folder that it writes."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 import pedref.report
-from pedref.errors import InputError, shareable
+from pedref.errors import InputError, Quoting, prefixed, shareable
 from pedref.files.folders import folder_names
 from pedref.files.source import Source
+from pedref.files.text import quoted
 from pedref.limits import Verdict
 from pedref.report import summary
 from pedref.report.content import Report
@@ -20,23 +22,10 @@ from pedref.report.summary import Entry
 from pedref.study import parallel
 from pedref.study import record as records
 from pedref.study.outcome import Study
+from pedref.study.sharing import cause_of
 
+_CAUSES_SHOWN = 5
 _OWN_FOLDERS = ("private", "figures")
-
-
-class Failure(NamedTuple):
-    """Why a test could not be run. `cause` may quote cells, and `shared` does not."""
-
-    cause: str
-    shared: str
-
-    @classmethod
-    def of(cls, error: Exception) -> "Failure":
-        if isinstance(error, InputError):
-            return cls(str(error), shareable(str(error)))
-        failed, advice = "The analysis failed", "If the test's results are right, this is a fault in pedref."
-        kind = type(error).__name__
-        return cls(f"{failed} ({kind}: {error}). {advice}", f"{failed} ({kind}). {advice}")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -51,11 +40,11 @@ class Batch(Study):
     studies : mapping
         Each test's Study by its name, in the order of the file.
     failures : mapping
-        For each test that could not be run, the cause.
+        For each test that could not be run, the cause. `save` adds any whose report could not be made.
     """
 
     studies: Mapping[str, Study]
-    failures: Mapping[str, str]
+    failures: dict[str, str]
     entries: list[Entry]
     processes: int
 
@@ -65,44 +54,66 @@ class Batch(Study):
         return self.studies[test]
 
     def notes(self) -> list[str]:
-        own = (f"{name}: {cause}" for name, cause in self.failures.items())
-        return [*super().notes(), *self.report.actions, *own]
+        causes = (prefixed(f"{name}: ", cause) for name, cause in self.failures.items())
+        said = (line for each in self.entries for line in each.lines)
+        return [*super().notes(), *said, *causes]
 
-    def _page(self, record: Mapping[str, Any], drawn: Any = None, *, saved: bool = True) -> str:
-        return pedref.report.summary_page.page(self.report, record, self.entries, linked=saved)
+    def _page(self, record: Mapping[str, Any], figures: object = None) -> str:
+        return pedref.report.summary_page.page(self.report, record, self.entries, linked=figures is not None)
 
     def _write(self, draft: Path, target: Path) -> None:
-        folders = {entry.test: entry.folder for entry in self.entries if entry.folder}
+        folders = {entry.test: entry.folder for entry in self.entries if entry.test in self.studies}
         kept = records.keep_shared(self.run, draft, target)
         pieces = [
             partial(_write_one, self.studies[name], draft / folder, target / folder, kept)
             for name, folder in folders.items()
         ]
-        parallel.run_all(pieces, self.processes, "Writing")
-        (draft / records.INDEX).write_text(json.dumps(folders, indent=1) + "\n", encoding="utf-8")
-        super()._write(draft, target)
+        causes = zip(folders, parallel.run_all(pieces, self.processes, "Writing"), strict=True)
+        unwritten = {name: cause for name, cause in causes if cause}
+        self.failures.update(unwritten)
+        outcomes = {**self.studies, **self.failures}
+        saved = (
+            batch_of(self.report.source, outcomes, self.run, self.processes, folders) if unwritten else self
+        )
+        index = {name: folder for name, folder in folders.items() if name not in unwritten}
+        (draft / records.INDEX).write_text(json.dumps(index, indent=1) + "\n", encoding="utf-8")
+        Study._write(saved, draft, target)
 
 
-def _write_one(study: Study, draft: Path, target: Path, kept: tuple[Path, str] | None) -> None:
-    """Results that were no file are `kept` once, in the private folder of the whole run."""
+def _write_one(study: Study, draft: Path, target: Path, kept: tuple[Path, str] | None) -> Quoting | None:
+    """Returns the cause of any failure. Results that were no file are `kept` once, for all the tests."""
     if kept:
         source = study.report.source
         source.table = replace(source.table, sha256=kept[1])
         study = replace(study, run=replace(study.run, inputs={**study.run.inputs, "file": kept[0]}))
     draft.mkdir()
-    study._write(draft, target)
+    try:
+        study._write(draft, target)
+    except OSError:  # a full disk is no fault of this test's
+        raise
+    except Exception as error:
+        shutil.rmtree(draft)
+        return cause_of(error, study.report.source)
+    return None
 
 
 def batch_of(
-    whole: Source, outcomes: Mapping[str, Study | Failure], run: records.Run, processes: int
+    whole: Source,
+    outcomes: Mapping[str, Study | str],
+    run: records.Run,
+    processes: int,
+    folders: Mapping[str, str] | None = None,
 ) -> Batch:
+    """Each test's outcome is its study, or the cause of its failure."""
     studies = {name: each for name, each in outcomes.items() if isinstance(each, Study)}
-    failures = {name: each for name, each in outcomes.items() if isinstance(each, Failure)}
-    folders = dict(zip(outcomes, folder_names(list(outcomes), taken=_OWN_FOLDERS), strict=True))
+    failures = {name: each for name, each in outcomes.items() if isinstance(each, str)}
+    if not studies:
+        raise InputError(_common_cause(failures))
+    folders = folders or dict(zip(outcomes, folder_names(list(outcomes), taken=_OWN_FOLDERS), strict=True))
     entries = summary.ranked(
         [
             *(_entry(name, folders[name], study, "current" in run.inputs) for name, study in studies.items()),
-            *(Entry(test=name, cause=failure.shared) for name, failure in failures.items()),
+            *(Entry(test=name, cause=shareable(failure)) for name, failure in failures.items()),
         ]
     )
     verdict = Verdict(tuple(finding for each in studies.values() for finding in each.verdict.findings))
@@ -112,11 +123,19 @@ def batch_of(
         ),
         verdict=verdict,
         studies=studies,
-        failures={name: each.cause for name, each in failures.items()},
+        failures=failures,
         entries=entries,
         processes=processes,
         run=run,
     )
+
+
+def _common_cause(causes: Mapping[str, str]) -> str:
+    """When every test fails, it is mostly for one reason, such as a wrong option."""
+    if len(set(causes.values())) == 1:
+        return next(iter(causes.values()))
+    some = (f"{quoted(name)}: {cause}" for name, cause in list(causes.items())[:_CAUSES_SHOWN])
+    return " ".join([f"None of the {len(causes)} tests could be analysed.", *some])
 
 
 def _entry(name: str, folder: str, study: Study, reviewing: bool) -> Entry:

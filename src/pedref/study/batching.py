@@ -18,17 +18,28 @@ from pedref.files.source import Reading, Source
 from pedref.files.text import key_of, listed, quoted
 from pedref.intervals import Interval
 from pedref.study import inputs, parallel
-from pedref.study.batch import Batch, Failure, batch_of
+from pedref.study.batch import Batch, batch_of
 from pedref.study.outcome import Study
 from pedref.study.record import ROLES, Run
 from pedref.study.shared_inputs import OwnInputs, SharedInputs, check_are_for
-from pedref.study.sharing import shown_conditions
+from pedref.study.sharing import cause_of, shown_conditions
 
 Options = ParamSpec("Options")
 
 # The options that may be a mapping from tests to values, in which "" stands for the rest.
-BY_TEST = ("unit", "analyte", "test", "signs", "method", "side", "illness", "decimals", "only", "max_rows", "breaks")
-_CAUSES_SHOWN = 5
+BY_TEST = (
+    "unit",
+    "analyte",
+    "test",
+    "signs",
+    "method",
+    "side",
+    "illness",
+    "decimals",
+    "only",
+    "max_rows",
+    "breaks",
+)
 _ROWS_A_SECOND = 10_000  # roughly, besides a second for each test
 
 
@@ -81,10 +92,6 @@ def _run_many(analyse: Callable[..., Study], given: dict[str, Any], by: Any, job
         zip((test.name for test in tests), parallel.run_all(pieces, processes, "Analysing"), strict=True)
     )
     studies = {name: each for name, each in outcomes.items() if isinstance(each, Study)}
-    if not studies:
-        raise InputError(
-            _common_cause({name: each.cause for name, each in outcomes.items() if isinstance(each, Failure)})
-        )
     for name, study in studies.items():
         if by is None:  # or each would keep a copy of the whole file
             study.report.source.table = whole.table
@@ -95,20 +102,14 @@ def _run_many(analyse: Callable[..., Study], given: dict[str, Any], by: Any, job
     bound = inspect.signature(analyse).bind(**given)
     bound.apply_defaults()
     arguments = bound.arguments.pop("reading") | bound.arguments | {"by": by}
-    if isinstance(given.get("limits"), Study | Curve | Interval | Mapping) and not isinstance(
-        given["limits"], Batch
+    if (
+        studies
+        and isinstance(given.get("limits"), Study | Curve | Interval | Mapping)
+        and not isinstance(given["limits"], Batch)
     ):
         arguments["limits"] = next(iter(studies.values())).run.inputs[ROLES["limits"]]
     run = Run.of(command, arguments, shown_conditions(whole, one_row_each=by is None))
     return batch_of(whole, outcomes, run, processes)
-
-
-def _common_cause(causes: Mapping[str, str]) -> str:
-    """When every test fails, it is mostly for one reason, such as a wrong option."""
-    if len(set(causes.values())) == 1:
-        return next(iter(causes.values()))
-    some = (f"{quoted(name)}: {cause}" for name, cause in list(causes.items())[:_CAUSES_SHOWN])
-    return " ".join([f"None of the {len(causes)} tests could be analysed.", *some])
 
 
 def _reading(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -175,10 +176,8 @@ def _is_nameless(source: Source) -> bool:
     return not columns_naming_tests(source) and source.heading("value") == source.usual("value")
 
 
-def _run_one(
-    command: str, name: str, source: Source, options: dict[str, Any], own: OwnInputs
-) -> Study | Failure:
-    """One test, by the same function as alone. This is what a process is sent."""
+def _run_one(command: str, name: str, source: Source, options: dict[str, Any], own: OwnInputs) -> Study | str:
+    """One test, by the same function as alone; or the cause of its failure. A process is sent this."""
     analyse, remarks = getattr(pedref.study, command), own.remarks
     options = options | ({} if own.healthy is None else {"healthy": own.healthy})
 
@@ -205,7 +204,7 @@ def _run_one(
                 study = attempt(test=None)
                 remarks = [*remarks, "The table of present limits has none for this test."]
     except Exception as error:  # whatever it is, the other tests go on
-        return Failure.of(error)
+        return cause_of(error, source)
     return replace(study, report=replace(study.report, notes=[*remarks, *study.report.notes]))
 
 

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import os
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from pedref.comparison import Comparison, Verification
+    from pedref.report.documents import Figures
 
 Options = ParamSpec("Options")
 # Every command takes these, which only head its report.
@@ -113,8 +113,12 @@ class Study(Result):
     def __repr__(self) -> str:
         return "\n".join([*self.summary(), self.report.written_table.to_string(index=False, max_rows=60)])
 
+    def _page(self, record: Mapping[str, Any], figures: "Figures | None" = None) -> str:
+        """Only a page that is being saved is given its `figures`."""
+        return pedref.report.documents.page(self.report, record, figures)
+
     def _repr_html_(self) -> str:
-        page = pedref.report.documents.page(self.report, records.settings(self.run))
+        page = self._page(records.settings(self.run))
         title, style = escape(self.report.title), "width: 100%; height: 40em; border: 1px solid #ddd"
         private = "".join(f"<p>{escape(note)}</p>" for note in self._private_notes())
         return f'{private}<iframe title="{title}" sandbox style="{style}" srcdoc="{escape(page)}"></iframe>'
@@ -135,10 +139,8 @@ class Study(Result):
             raise OSError(f"Cannot write to {folder}: {error.strerror}") from None
 
     def _write(self, draft: Path, target: Path) -> None:
-        report, private = self.report, draft / "private"
+        report, private = self.report, records.private_folder(draft)
         announce("Writing the tables...")
-        # On Windows a mode would replace the permissions that the folder inherits.
-        private.mkdir(mode=0o777 if os.name == "nt" else 0o700)
         record = records.make_record(self.run, report, self.limits, draft, target)
         write_csv(private / "rows.csv", report.rows())
         write_csv((private if report.table_is_private else draft) / report.table_name, report.written_table)
@@ -156,7 +158,7 @@ class Study(Result):
             (draft / "figures").mkdir(exist_ok=True)
             (draft / "figures" / f"{drawing.name}.svg").write_bytes(drawing.svg)
         texts = {
-            "report.html": documents.page(report, record, figures),
+            "report.html": self._page(record, figures),
             "methods.md": documents.appendix(report, record, figures),
             "references.bib": documents.bibtex(report),
             records.NOTEBOOK: notebook(record),
@@ -166,10 +168,7 @@ class Study(Result):
         for name, text in texts.items():
             (draft / name).write_text(text, encoding="utf-8", errors="replace")
         record["checksums"] = records.file_checksums(draft)
-        withheld = [records.PRIVATE_OPTIONS] * bool(self.run.withheld) + [records.PRIVATE_NOTES] * bool(
-            quoting
-        )
-        record["files"] = sorted([*record["checksums"], *withheld, records.NAME])
+        record["files"] = sorted([*records.files_in(draft), records.NAME])
         (draft / records.NAME).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
 
 

@@ -30,6 +30,7 @@ from pedref.report.tables import as_text, by_sex, interval_table
 from pedref.study.sharing import WITHHELD
 
 NAME, NOTEBOOK = "record.json", "repeat.ipynb"
+INDEX = "tests.json"  # in the folder of many tests, the folder of each
 FORMAT, VERSION = "pedref-record", 2
 PRIVATE_OPTIONS, PRIVATE_NOTES = "private/options.json", "private/notes.txt"
 # Each input's argument, and its role in a record.
@@ -110,6 +111,20 @@ def make_record(run: Run, report: Report, limits: Reference, draft: Path, folder
     }
 
 
+def private_folder(draft: Path) -> Path:
+    # On Windows a mode would replace the permissions that the folder inherits.
+    (draft / "private").mkdir(mode=0o777 if os.name == "nt" else 0o700, exist_ok=True)
+    return draft / "private"
+
+
+def keep_shared(run: Run, draft: Path, folder: Path) -> tuple[Path, str] | None:
+    """If many tests' results were no file: where they will be kept for all, and their checksum."""
+    if is_path(given := run.inputs["file"]):
+        return None
+    path = _keep(given, private_folder(draft) / "file")
+    return folder / path.relative_to(draft), checksums(path, "file")[path.name]
+
+
 def is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
 
@@ -126,10 +141,11 @@ def check_destination(
     if overwrite and (folder / NAME).is_file():
         earlier = read_record(folder / NAME)
         replaceable = earlier["files"]
-        if _is_edited(earlier, folder, NOTEBOOK):
-            raise InputError(
-                f"{folder / NOTEBOOK} has been worked in since the run. Move it, or name a new folder."
-            )
+        for name in filter(_is_notebook, earlier["checksums"]):
+            if _is_edited(earlier, folder, name):
+                raise InputError(
+                    f"{folder / name} has been worked in since the run. Move it, or name a new folder."
+                )
     check_folder(
         folder,
         inputs=[Path(each) for each in inputs.values() if is_path(each)],
@@ -151,6 +167,9 @@ def _keep(given: Any, place: Path) -> Path:
     if isinstance(given, pd.DataFrame):
         write_csv(place.with_suffix(".csv"), table_of(given).frame)
         return place.with_suffix(".csv")
+    if hasattr(given, "studies"):  # the limits of many tests
+        given.save(place)
+        return place
     if all(isinstance(each, Curve) for each in given.values()):
         require_centiles(given, "save them from a study (give their table instead)")
         place.mkdir()
@@ -169,16 +188,23 @@ def _listed(item: Any) -> Any:
 def result_checksums(report: Report) -> dict[str, str]:
     """Of the tables as they are written. They are rounded, so the last bits of a float cannot upset this."""
     tables = {name: as_text(table) for name, table in report.tables.items()}
-    tables |= {report.table_name: report.written_table, "the flow of rows": report.source.ledger.flow()}
+    numbers = report.written_table.drop(columns=[*report.worded_columns])
+    tables |= {report.table_name: numbers, "the flow of rows": report.source.ledger.flow()}
     return {name: _digest(csv_parts(table)) for name, table in tables.items()}
 
 
 def file_checksums(folder: Path) -> dict[str, str]:
     """Not of the withheld options or notes, whose checksums would confirm a guess at a name or a result."""
-    names = (path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file())
-    return {
-        name: _file_digest(folder / name) for name in names if name not in (PRIVATE_OPTIONS, PRIVATE_NOTES)
-    }
+    unsummed = (PRIVATE_OPTIONS, PRIVATE_NOTES)
+    return {name: _file_digest(folder / name) for name in files_in(folder) if not name.endswith(unsummed)}
+
+
+def files_in(folder: Path) -> list[str]:
+    return [path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file()]
+
+
+def _is_notebook(name: str) -> bool:
+    return name.rpartition("/")[2] == NOTEBOOK
 
 
 def edited_files(record: Mapping[str, Any], folder: Path) -> tuple[str, ...]:
@@ -187,7 +213,7 @@ def edited_files(record: Mapping[str, Any], folder: Path) -> tuple[str, ...]:
     The notebook is there to be worked in.
     """
     return tuple(
-        name for name in record["checksums"] if name != NOTEBOOK and _is_edited(record, folder, name)
+        name for name in record["checksums"] if not _is_notebook(name) and _is_edited(record, folder, name)
     )
 
 
@@ -275,7 +301,10 @@ def earlier_run(limits: object) -> dict[str, Any]:
 
 
 def checksums(path: Path, role: str) -> dict[str, str]:
-    files = table_files(path) if role.startswith(REFERENCE) else curve_files(path)
+    if (path / INDEX).is_file():
+        files = [file for own in sorted(path.glob("*/limits.csv")) for file in curve_files(own.parent)]
+    else:
+        files = table_files(path) if role.startswith(REFERENCE) else curve_files(path)
     folder = path if path.is_dir() else path.parent
     return {
         file.relative_to(folder).as_posix(): hashlib.sha256(read_bytes(file)).hexdigest() for file in files

@@ -1,17 +1,21 @@
-"""Which of a run's conditions may stand in files that are shared."""
+"""Which of a run's conditions, and how much of a failure's cause, may stand in files that are shared."""
 
 import re
 
 import pandas as pd
 
+from pedref.errors import InputError, Quoting
 from pedref.files.dates import read_dates
 from pedref.files.picking import Condition
 from pedref.files.sameness import columns_naming_tests
 from pedref.files.source import Source
-from pedref.files.text import words_of
+from pedref.files.text import quoted, words_of
+from pedref.files.units import is_surely_unit
 
 WITHHELD = "(private)"
 _MANY_CHILDREN, _MOST_CATEGORIES = 20, 12
+# What `quoted` makes of a cell; not an apostrophe, nor a value in advice such as dates='dmy'.
+_QUOTED = re.compile(r"""(?<![\w=])('(?:[^'\\]|\\.)*'|"(?=[^"]*')[^"]*")(?!\w)""")
 _PERSONAL = {
     "name",
     "surname",
@@ -36,6 +40,27 @@ def shown_conditions(source: Source, *, one_row_each: bool) -> list[str]:
         str(each if _is_category(source, each, one_row_each) else each._replace(value=WITHHELD))
         for each in source.conditions
     ]
+
+
+def cause_of(error: Exception, source: Source) -> Quoting:
+    """Why one test of many failed. In shared files it quotes only headings, units and names of tests."""
+    if not isinstance(error, InputError):
+        failed, advice = "The analysis failed", "If the test's results are right, this is a fault in pedref."
+        kind = type(error).__name__
+        return Quoting(f"{failed} ({kind}: {error}). {advice}", f"{failed} ({kind}). {advice}")
+    frame = source.table.frame
+    tests = (cell for heading in columns_naming_tests(source) for cell in frame[heading].unique())
+    harmless = set(
+        map(
+            quoted,
+            [*frame, *tests, *(each.value for each in source.conditions[:1] if source.table.elsewhere)],
+        )
+    )
+
+    def shown(found: re.Match[str]) -> str:
+        return found[0] if found[0] in harmless or is_surely_unit(found[0][1:-1]) else WITHHELD
+
+    return Quoting(str(error), _QUOTED.sub(shown, str(error)))
 
 
 def _is_category(source: Source, condition: Condition, one_row_each: bool) -> bool:
