@@ -72,6 +72,31 @@ _REGRESSIONS = {
 }
 _TO_DO = {
     "sound": "Verify any limit that is to change, enter it, and tell clinicians the date of the change.",
+    "unchecked": "Estimate the limits by the default method, which checks its fit, before relying on them.",
+    "doubtful": "Keep the present limits until each reason above is explained or put right.",
+    "unreliable": "Keep the present limits. Put right what the reasons above point to, and run this again.",
+}
+_INTERVAL_METHODS = {
+    "rank": "interpolation between the ranked results, at ranks p(n + 1) [@clsi2008]",
+    "bootstrap": "the mean over all bootstrap resamples of the limits by rank",
+    "parametric": "a normal distribution fitted on the Box-Cox scale [@box1964]",
+    "robust": "Horn's robust biweight method [@horn1998] on the Box-Cox scale [@box1964]",
+    "indirect auto": "a mixture of healthy and ill children fitted to the histogram of routine results, "
+    "averaged by evidence over several laws of illness and several healthy shapes, some of them learnt from "
+    "well children in the US National Health and Nutrition Examination Survey",
+    "indirect gmm": "the healthy cluster of a Gaussian mixture [@yan2022]",
+    "indirect som": "the healthy cluster of a self-organising map [@yan2022]",
+    "indirect hoffmann": "Hoffmann's method [@hoffmann1963]",
+    "indirect bhattacharya": "Bhattacharya's method [@bhattacharya1967]",
+}
+_CONFIDENCE_METHODS = {
+    "rank": "from the ranks",
+    "bootstrap": "from the ranks",
+    "parametric": "from the non-central t distribution, widened for the fitted power",
+    "indirect auto": "from the posterior distribution of the averaged models",
+}
+_ADVICE = {
+    "sound": "no sign of trouble in the fit",
     "unchecked": "these limits were not checked",
     "doubtful": "look into this before going on",
     "unreliable": "do not use these limits",
