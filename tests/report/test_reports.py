@@ -21,6 +21,7 @@ from pedref import InputError, Interval, PedrefWarning, study
 from pedref.errors import Quoting, shareable
 from pedref.report import citations
 from pedref.report.readable import laid_out
+from pedref.simulate import testosterone_boys as simulated_boys
 from pedref.simulate.healthy import healthy_children
 from pedref.study.record import result_checksums
 
@@ -80,7 +81,7 @@ def facts(soup):
 def test_the_first_screen_says_who_when_and_how(runs):
     soup = page(runs["curves"][1])
     found = facts(soup)
-    assert found["Children"].startswith("One result from each of 897 children (")
+    assert found["Children"].startswith("897 results from 897 children (")
     assert (found["Ages"], found["Period"]) == ("2 to 12 years", "March 2023 to January 2024")
     assert found["Method"].startswith("Direct") and "creatinine" in found["Analysed"]
     assert date.fromisoformat(soup.time["datetime"]) == runs["curves"][0].run.day
@@ -132,7 +133,7 @@ def test_the_ages_and_dates_of_a_few_children_are_withheld(runs, tmp_path):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_figure_of_the_page_is_a_vector_file(runs, command):
-    made, folder = runs[command]
+    folder = runs[command][1]
     paths = sorted((folder / "figures").iterdir())
     shown = [base64.b64decode(each.img["src"].partition(",")[2]) for each in page(folder).select("figure")]
     assert shown and [path.read_bytes() for path in paths] == shown
@@ -226,6 +227,13 @@ def test_limits_are_at_the_assays_precision_beside_their_intervals(runs):
     cell = girls.select("tbody td")[2]
     assert cell.b.text == f"{first.upper:.1f}"
     assert cell.small.text == f"({first.upper_ci_low:.1f} to {first.upper_ci_high:.1f})"
+
+
+def test_a_timing_curve_is_described(tmp_path):
+    boys = simulated_boys(500)
+    study.curves(boys[~boys.below], value="testosterone", method="timing").save(tmp_path)
+    text = (tmp_path / "methods.md").read_text(encoding="utf-8")
+    assert "(Jones and Pewsey 2009)" in text and "The timing of puberty has an SD" in text
 
 
 def test_an_end_that_the_sample_cannot_fix_is_said_in_words():

@@ -69,15 +69,12 @@ class Cohort:
         if self.counted == "pairs":
             return f"{count} of results"
         children = self._children
-        sexes = children.sex.value_counts() if "sex" in children and not self._few else {}
+        sexes = children.sex.value_counts() if "sex" in children and not self._few else pd.Series()
         each = [_counted(sexes[sex], NAMES[sex][:-1], NAMES[sex]) for sex in "FM" if sexes.get(sex)]
         whom = _counted(len(children), "child", "children")
-        count = (
-            "one result from each of"
-            if len(self._rows) == len(children) > 1 and self.counted == "results"
-            else f"{count} from"
-        )
-        return f"{count} {whom}" + f" ({' and '.join(each)})" * bool(each)
+        return (
+            f"{count} from {each[0] if len(each) == 1 and sexes.max() == len(children) else whom}"
+        ) + f" ({' and '.join(each)})" * (len(each) > 1)
 
     @cached_property
     def ages(self) -> str:
@@ -118,7 +115,7 @@ class Cohort:
             return {"Samples": self.size, "Period": self.period or withheld or undated}
         ages = "; ".join(filter(None, [self.ages, self.reach])) or withheld or "The file gives no ages"
         return {
-            "Children": self.size[0].upper() + self.size[1:],
+            "Children": self.size,
             "Ages": ages,
             "Period": self.period or withheld or undated,
         }

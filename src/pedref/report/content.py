@@ -63,8 +63,9 @@ class Report:
     ----------
     headline, troubled, caution, notes
         One plain judgement, whether it is bad news, a standing warning, and what else the reader must know.
-    grade
-        That which colours the headline; by default the study's.
+    grade, gist
+        That which colours the headline, by default the study's; and what follows its first sentence on the
+        first screen, if the whole is too long.
     actions, advice
         What to do about it, and what clinicians will notice: a sentence each, for the first screen. The
         advice follows from the grade alone.
@@ -99,6 +100,7 @@ class Report:
     notes: Sequence[str] = ()
     actions: Sequence[str] = ()
     grade: str = ""
+    gist: str = ""
     advice: Sequence[str] = ()
     test: str | None = None
     label: str = ""

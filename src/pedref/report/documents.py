@@ -15,10 +15,10 @@ from pedref.report import citations, prose
 from pedref.report.cohort import MONTHS
 from pedref.report.content import Chart, Report
 from pedref.report.figures import Drawing, as_drawing
-from pedref.report.readable import laid_out
+from pedref.report.readable import Shown, laid_out
 
 Figures = Mapping[Chart, Drawing]
-_LONGEST_FOOTER, _LONGEST_REPEATED = 300, 60
+_LONGEST_FOOTER, _LONGEST_REPEATED, _LONGEST_REASONS = 300, 60, 350
 
 
 def figures(report: Report) -> dict[Chart, Drawing]:
@@ -27,16 +27,20 @@ def figures(report: Report) -> dict[Chart, Drawing]:
 
 
 def page(report: Report, record: Mapping[str, Any], drawn: Figures | None = None) -> str:
-    lead = re.split(r"(?<=\.)(?= )", report.headline, maxsplit=1)[0]
+    lead, *rest = re.split(r"(?<=\.)(?= )", report.headline, maxsplit=1)
+    parts, reasons = shared(report, record), "".join(rest)
+    if len(reasons) > _LONGEST_REASONS:  # they would push what to do off the first screen
+        parts["notes"].insert(0, report.headline)
+        reasons = f" {report.gist} The first note below gives the reasons."
     return (
         templates(html=True)
         .get_template("report.html")
         .render(
-            shared(report, record),
+            parts,
             title=report.title,
             facts=_facts(report),
             lead=lead,
-            reasons=report.headline.removeprefix(lead),
+            reasons=reasons,
             actions=[*report.actions, *report.advice],
             figures=figures(report) if drawn is None else drawn,
             laid_out=partial(laid_out, decimals=report.decimals),
@@ -54,6 +58,7 @@ def appendix(report: Report, record: Mapping[str, Any], drawn: Figures | None = 
             data=prose.data(report, record["options"]),
             settings={name: value for name, value in options.items() if value},
             figures=drawn or {},
+            table=_main_table(report),
         )
     )
 
@@ -101,6 +106,13 @@ def _facts(report: Report) -> dict[str, str]:
     test = f"{report.label}, in " if 0 < len(report.label) <= _LONGEST_REPEATED else ""
     facts = {"Analysed": f"{test}{report.source.table.name}", **(cohort.facts() if cohort else {})}
     return facts | dict(report.facts)
+
+
+def _main_table(report: Report) -> Shown | None:
+    """The first that has estimates with their confidence intervals."""
+    tables = (section.table for section in report.sections if section.table is not None)
+    found = next((table for table in tables if not table.filter(like="_ci_low").empty), None)
+    return None if found is None else laid_out(found, report.decimals)
 
 
 def _describe_reading(report: Report) -> str:

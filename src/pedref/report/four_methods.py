@@ -215,7 +215,8 @@ class FourMethods:
                 f"{wording.joined(list(parts))}. "
                 f"Of {years} years of age, the number whose rate departed from {self._outside:g}% by "
                 "more than "
-                f"chance was {wording.joined(list(strayed))}; up to {years / 20:.1f} would be expected of true limits."
+                f"chance was {wording.joined(list(strayed))}; up to {years / 20:.1f} would be expected of "
+                "true limits."
             )
         return lines
 
@@ -418,7 +419,7 @@ class FourMethods:
             cohort=Cohort.of(results, indirect=False),
             facts={
                 "Method": f"Each method was fitted {self.validation.splits} times, and tested on "
- f"the {self.test_share:.0%} of children set aside"
+                f"the {self.test_share:.0%} of children set aside"
             },
             decimals=results.decimals,
             methods=[*self.methods(), *wording.censored(results.frame)],

@@ -28,7 +28,7 @@ _BECAUSE = {
     "no weight": "they had no survey weight",
     "outside the chosen ages": "the child was outside the age range of the study",
     "outside the limits' ages": "there were no limits for the child's age",
-    "repeat in the same child": "they were from a child with more than one result",
+    "repeat in the same child": "the child had been tested more than once",
     "result is a code": "the result was a code",
     "result is empty": "there was no result",
     "result is implausible": "the result was a gross outlier",
@@ -49,21 +49,16 @@ def data(report: Report, options: Mapping[str, Any]) -> str:
     if cohort:
         about = [cohort.size, *([f"aged {cohort.ages}"] if cohort.ages else [])]
         about += [f"with {cohort.reach}"] * bool(cohort.reach)
-        about += [f"collected {'from' if ' to ' in cohort.period else 'in'} {cohort.period}"] * bool(
-            cohort.period
-        )
         subject = f"For {report.label}, we" if report.label else "We"
-        lines += [f"{subject} analysed {', '.join(about)}.", cohort.premise]
-    place = [
-        f"{word} {options[name]}"
-        for word, name in (("at", "laboratory"), ("on the", "analyser"))
-        if options.get(name)
-    ]
-    lines += [f"Measurements were made {' '.join(place)}."] * bool(place)
+        when = f"The data were collected {'from' if ' to ' in cohort.period else 'in'} {cohort.period}."
+        lines += [f"{subject} analysed {', '.join(about)}.", when * bool(cohort.period), cohort.premise]
+    laboratory, analyser = map(options.get, ("laboratory", "analyser"))
+    lines += [f"Measurements were made at {laboratory}."] * bool(laboratory)
+    lines += [f"The analyser was {analyser}."] * bool(analyser)
     if "born" in source.columns:
         lines.append("Age was calculated from the dates of birth and of sampling.")
     if cohort and cohort.counted == "results" and source.reading.repeats in _REPEATS:
-        assumed = "Each result was treated as independent of the others."
+        assumed = "Children were not identified, so each result was taken to be from a different child."
         lines.append(_REPEATS[source.reading.repeats] if "id" in source.columns else assumed)
     if source.reading.weights:
         lines.append(
@@ -99,13 +94,18 @@ def software(record: Mapping[str, Any]) -> str:
     )
 
 
+def for_whom(whom: str) -> str:
+    """The opening of a sentence on one sex, on a group, or on all."""
+    return f"For {NAMES.get(whom, whom)}" if whom else "Overall"
+
+
 def models(curves: Mapping[str, Curve]) -> str:
     """What was fitted to each sex, or to each of the groups that the keys name."""
     lines = []
     for whom, curve in curves.items():
-        line = f"For {NAMES.get(whom, whom)}, the curves cover {curve.axis.describe([curve.age_range])}"
+        line = f"{for_whom(whom)}, the curves cover {curve.axis.describe([curve.age_range])}"
         line += f" and rest on {curve.n:,} results." if curve.n else "."
-        if isinstance(curve, ModelCurve) and curve.method in FAMILIES:
+        if isinstance(curve, ModelCurve) and curve.method in FAMILIES and not isinstance(curve, TimingCurve):
             edf = [f"{edf:.1f} for {_PARAMETERS[name]}" for name, edf in curve.edf.items() if edf]
             line += f" The {FAMILIES[curve.method]} model had effective degrees of freedom of {joined(edf)}."
         lines += [line, *([curve.describe_timing()] if isinstance(curve, TimingCurve) else [])]
@@ -125,7 +125,7 @@ def intervals(fits: Mapping[str, Interval], level: float, decimals: int, unit: s
                 )
                 words += f" ({100 * level:g}% CI {' to '.join(ends)})"
             limits.append(words)
-        lines.append(f"For {NAMES[sex]}, {joined(limits)}.")
+        lines.append(f"{for_whom(sex)}, {joined(limits)}.")
     return " ".join(lines)
 
 
@@ -133,7 +133,10 @@ def flagged(rates: Mapping[str, pd.DataFrame], kind: str) -> str:
     """The last row of each sex's flag rates, for the limits of this kind."""
     totals = {sex: table.iloc[-1][[f"{kind} low %", f"{kind} high %"]] for sex, table in rates.items()}
     return " ".join(
-        f"Of the results from {NAMES[sex]}, {low:.1f}% lay below the limits and {high:.1f}% above."
+        (
+            f"Of the results{f' from {NAMES[sex]}' * bool(sex)}, {low:.1f}% lay below the limits and "
+            f"{high:.1f}% above."
+        )
         for sex, (low, high) in totals.items()
         if pd.notna(low)
     )
@@ -152,4 +155,4 @@ def checks(verdict: Verdict, subject: str = "the limits") -> str:
         graded = f"The software's checks of {subject} showed no sign of trouble."
     else:
         graded = f"No check of {subject} was made."
-    return graded + f" Locally, {listed(False)}." * bool(listed(False))
+    return graded + f" They marked these local weaknesses: {listed(False)}." * bool(listed(False))

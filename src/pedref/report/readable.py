@@ -44,7 +44,7 @@ _GRADES = {
     **dict.fromkeys(["inconclusive", "doubtful", "change", "split", "undecided"], "doubtful"),
     **dict.fromkeys(["rejected", "not acceptable", "not met", "unreliable"], "unreliable"),
 }
-_PHONE, _HALF_PAGE, _ROWS_ON_A_PAGE = 54, 50, 30  # the first two in characters
+_PHONE, _HALF_PAGE, _ROWS_ON_A_PAGE = 54, 50, 22  # the first two in characters
 
 
 class Cell(NamedTuple):
@@ -107,7 +107,11 @@ def laid_out(table: pd.DataFrame, decimals: int | None = None) -> Shown:
     if "ages" in table:
         in_years = table.ages.str.fullmatch(r"[\d.e-]+ to [\d.e-]+|all").all()
         table = table[["ages", *table.columns.drop("ages")]]
-        table = table.rename(columns={"ages": "ages (years)"}) if in_years else table
+        if in_years:
+            table["ages"] = table.ages.str.replace(
+                r"\d\.\d{3,}", lambda age: f"{float(age[0]):.2f}", regex=True
+            )
+            table = table.rename(columns={"ages": "ages (years)"})
     unit = ""
     if "unit" in table and table.unit.nunique() <= 1:
         unit, table = next(iter(table.unit.dropna()), ""), table.drop(columns="unit")
@@ -136,12 +140,17 @@ def _column(table: pd.DataFrame, name: str, decimals: int | None, unit: str) -> 
         intervals = [_interval(low, high, places) for low, high in ends]
     grades = _GRADES if name in _JUDGEMENTS else {}
     cells = [
-        Cell(number(cell, places), interval, grades.get(cell, ""))
+        Cell(_unbroken(number(cell, places)), interval, grades.get(re.split(r";| at ", str(cell))[0], ""))
         for cell, interval in zip(column, intervals, strict=True)
     ]
     heading = _heading(name) + f" ({unit})" * bool(limit and unit)
     words = not limit and any(re.search(r"[^\W\d]{2}", cell.text) for cell in cells)
-    return Column(heading, cells, words, limit or any(intervals))
+    return Column(heading, cells, words, limit or any(intervals) or name == "new limits")
+
+
+def _unbroken(text: str) -> str:
+    """A short span, such as "1 to <2 years", stays on one line."""
+    return text.replace(" ", "\N{NO-BREAK SPACE}") if re.fullmatch(r"\S+ to \S+( \w+)?", text) else text
 
 
 def _heading(name: str) -> str:
@@ -185,4 +194,8 @@ def _age(years: Any) -> str:
         return number(years)
     if years == 0:
         return "birth"
-    return age_in_words(years).replace(" ", "\N{NO-BREAK SPACE}")
+    words = age_in_words(years)
+    # Such as "111 months" or "127.8 days" would be no help.
+    if years >= 2 or (years > 0.08 and "." in words):
+        words = f"{round(years, 2):g} years"
+    return words.replace(" ", "\N{NO-BREAK SPACE}")

@@ -35,7 +35,7 @@ _USE_OWN = "Use each group's own limits in place of the pooled ones, unless a wa
 
 
 def _finding(sex: str, comparison: GroupComparison) -> str:
-    return f"Among {NAMES[sex]}, {comparison.headline.partition(': ')[2]}"
+    return f"{prose.for_whom(sex)}, {comparison.headline.partition(': ')[2]}"
 
 
 def read_groups(source: Source, column: str) -> pd.Series:

@@ -21,6 +21,7 @@ from pedref.limits.reportable import HIGH, LOW
 from pedref.limits.step_ages import age_in_words, span_in_words
 from pedref.report import tables
 from pedref.report.content import Report, Section
+from pedref.report.wording import joined
 from pedref.results import format_number
 from pedref.study import inputs
 from pedref.study.curve_tables import CurveFiles
@@ -178,6 +179,21 @@ class ReviewFiles:
             f"{band[f'{side}_after_percent']:.1f}%), and flags overall go from {overall} of children."
         )
 
+    def _findings(self) -> str:
+        counts = self.bands.decision.value_counts()
+        fates = {
+            KEEP: "to be kept",
+            CHANGE: "to be changed",
+            SPLIT: "to be split",
+            TOO_FEW: "without a decision",
+        }
+        parts = [
+            (f"{counts[name]} {'was' if counts[name] == 1 else 'were'} {fate}")
+            for name, fate in fates.items()
+            if name in counts
+        ]
+        return f"Of the bands in use (n = {len(self.bands)}), {joined(parts)}."
+
     def _shown(self) -> pd.DataFrame:
         """The review in a few columns of words."""
 
@@ -236,5 +252,6 @@ class ReviewFiles:
             ],
             sections=[section, *report.sections],
             methods=[*report.methods, f"The limits in use were reviewed for each band and sex. {_RULE}"],
+            findings=[*report.findings, self._findings()],
             tables={**report.tables, "review.csv": self.table()},
         )

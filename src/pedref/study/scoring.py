@@ -88,8 +88,8 @@ def score(
     )
     source.said += rules
     used = LimitsUsed(limits, stated, test)
-    shares = ", ".join(
-        f"{count:,} ({count / scored:.1%}) {_FLAG_WORDS[flag]}" for flag, count in counts.items() if count
+    shares = wording.joined(
+        [f"{count:,} ({count / scored:.1%}) {_FLAG_WORDS[flag]}" for flag, count in counts.items() if count]
     )
     report = Report(
         title=f"Scores for {wording.label(results.analyte, results.unit)}",

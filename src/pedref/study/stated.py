@@ -80,7 +80,9 @@ class LimitsUsed:
         draw = drawn(
             lambda: pedref.report.stated_charts.limits, sets=sets, coverage=stated.coverage, label=label
         )
-        caption = f"The {self.described}" + "".join(f", beside the {name.lower()}" for name in others or {})
+        caption = f"The existing {self.described}" + "".join(
+            f", beside the {name.lower()}" for name in others or {}
+        )
         charts = [Chart("limits-used", f"{caption}.", draw, 3.2)] * bool(
             others or isinstance(self._first, Curve)
         )

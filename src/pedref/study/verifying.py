@@ -23,7 +23,7 @@ from pedref.limits import Finding, Verdict
 from pedref.limits.ages import round_ages, rounded_outward
 from pedref.measurements import Measurements
 from pedref.measurements.children import centred_ages
-from pedref.report import tables, wording
+from pedref.report import prose, tables, wording
 from pedref.report.cohort import Cohort
 from pedref.report.content import Chart, Report, Section, drawn
 from pedref.study import inputs
@@ -51,7 +51,7 @@ _BY_MARGINS = (
 )
 _BANDS = "The results below and above the limits in each band of {axis}, and in each part of a wide one."
 _EVIDENCE = {
-    False: "In brackets is the 99% confidence interval of each percentage.",
+    False: "In brackets are the low and high ends of each percentage's 99% confidence interval.",
     True: "In brackets is each limit's margin of uncertainty.",
 }
 _TO_DO = {
@@ -61,6 +61,7 @@ _TO_DO = {
         "Do not use the limits as they are. Review the method and the population, or establish new limits."
     ),
 }
+_WEIGH = "Do not adopt the limits until you have judged whether the gaps in the evidence matter clinically."
 _MOST_BARS = 6
 
 
@@ -153,7 +154,11 @@ def verify(
         headline=" ".join([f"{worst.capitalize()}.", *reasons] if any(checks) else reasons)
         + wording.carried(brought),
         troubled=worst != ACCEPTED or brought.troubled,
-        advice=[_TO_DO[worst]] if worst != ACCEPTED or not brought.troubled else wording.advice(brought),
+        gist=" ".join(f"{NAMES[sex].capitalize()}: {check.verdict}." for sex, check in checks.items() if sex)
+        + f" The limits are {brought.grade}." * brought.troubled,
+        advice=[_WEIGH if indirect and worst == INCONCLUSIVE else _TO_DO[worst]]
+        if worst != ACCEPTED or not brought.troubled
+        else wording.advice(brought),
         test=results.analyte,
         label=wording.label(results.analyte, results.unit),
         cohort=Cohort.of(results, indirect),
@@ -172,10 +177,10 @@ def verify(
         table_name="verification.csv",
         sections=[
             Section("Evidence", [_EVIDENCE[indirect]], _readable(table, results.decimals)),
-            *(Section("Each band", [_BANDS.format(axis=axis)], each) for each in more.values()),
         ],
         late_sections=lambda: [
             *([] if indirect else _by_age(results, children, flags, stated)),
+            *(Section("Each band", [_BANDS.format(axis=axis)], each) for each in more.values()),
             used.section({"Local estimates": estimates} if indirect else None),
         ],
         methods=[
@@ -205,7 +210,7 @@ def verify(
 
 
 def _finding(sex: str, check: Verification) -> str:
-    outcome = f"For {NAMES[sex]}, " + (
+    outcome = f"{prose.for_whom(sex)}, " + (
         "the verification was inconclusive"
         if check.verdict == INCONCLUSIVE
         else f"the limits were {check.verdict}"
@@ -223,7 +228,7 @@ def _finding(sex: str, check: Verification) -> str:
     return (
         f"{outcome}: {row['count']:,.0f} of {check.n:,} results ({row.percent:.1f}%; 99% confidence interval "
         f"{row.low:.1f}% to {row.high:.1f}%) lay outside them."
-    ) + f" The limits failed in {len(failed)} of the bands examined." * bool(failed)
+    ) + f" They were not accepted in {len(failed)} of the bands examined." * bool(failed)
 
 
 def _readable(evidence: pd.DataFrame, decimals: int) -> pd.DataFrame:
@@ -231,7 +236,12 @@ def _readable(evidence: pd.DataFrame, decimals: int) -> pd.DataFrame:
     names |= {"expected": "expected_percent"} | ({"limit": "side"} if "count" in evidence else {})
     names |= {f"{kind}_{end}": f"{kind}_ci_{end}" for kind in ("stated", "local") for end in ("low", "high")}
     places = dict.fromkeys(evidence.filter(regex="^(stated|local)"), max(decimals, 0))
-    return evidence.round(places | dict.fromkeys(["percent", "low", "high"], 1)).rename(columns=names)
+    # The decision is on all the rows together, and would mislead beside each.
+    return (
+        evidence.drop(columns="decision")
+        .round(places | dict.fromkeys(["percent", "low", "high"], 1))
+        .rename(columns=names)
+    )
 
 
 def _by_age(
