@@ -215,7 +215,8 @@ class FourMethods:
                 f"{wording.joined(list(parts))}. "
                 f"Of {years} years of age, the number whose rate departed from {self._outside:g}% by "
                 "more than "
-                f"chance was {wording.joined(list(strayed))}; up to {years / 20:.1f} would be expected of true limits."
+                f"chance was {wording.joined(list(strayed))}; "
+ f"up to {years / 20:.1f} would be expected of true limits."
             )
         return lines
 
@@ -310,7 +311,7 @@ class FourMethods:
                 "Children flagged in each year of age. With true limits, chance would keep about 19 points "
                 f"in 20 inside the grey band around {outside:g}%.",
                 drawn(lambda: pedref.report.method_charts.flagged_by_age, rates=yearly, target=outside),
-                0.7 + 1.15 * yearly.method.nunique(),
+                0.5 + 1.35 * yearly.method.nunique(),
             ),
             "children": Chart(
                 "children",
@@ -325,6 +326,7 @@ class FourMethods:
             ),
         }
         rates = self.rates.assign(method=self.rates.method.map(LABELS))
+        rates = rates.rename(columns={"sd_between_splits": "SD between splits"})
         rates = rates.drop(columns="failed_fits") if not rates.failed_fits.any() else rates
         return [
             Section(
@@ -379,11 +381,11 @@ class FourMethods:
             Section(
                 "The models",
                 [
-                    "The lower AIC fits better for its degrees of freedom (edf); a difference under 2 means "
+                    "The lower AIC fits better for its degrees of freedom; a difference under 2 means "
                     "little. "
                     "Windows and radial smoothing have no likelihood, and so no AIC."
                 ],
-                self.models.assign(method=self.models.method.map(LABELS)),
+                self.models.assign(method=self.models.method.map(LABELS)).rename(columns={"aic": "AIC", "edf": "degrees of freedom"}),
             ),
         ]
 

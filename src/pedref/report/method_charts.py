@@ -38,7 +38,11 @@ def overlaid(
             ax.set_yscale("log", nonpositive="mask")
             ax.yaxis.set_major_formatter("{x:g}")
         ax.set_ylabel(value_label(models[sex]))
-        ax.legend(fontsize="small")
+        ax.legend(fontsize="small", loc="upper center", ncols=2)
+    # Room for the legend, above the curves.
+    top = max(each.dataLim.y1 for each in figure.axes)
+    bottom = min(each.dataLim.minposy for each in figure.axes) if scales["log"] else ax.get_ylim()[0]
+    ax.set_ylim(top=top * (top / bottom) ** 0.22 if scales["log"] else top + 0.22 * (top - bottom))
 
 
 def flagged_by_age(figure: Figure, rates: pd.DataFrame, target: float) -> None:
@@ -50,11 +54,13 @@ def flagged_by_age(figure: Figure, rates: pd.DataFrame, target: float) -> None:
         least, most = by_chance(target, own.children)
         ax.bar(own.year + 0.5, most - least, 1, least, color=GREY, alpha=0.3, linewidth=0)
         ax.axhline(target, color=INK, linewidth=0.6)
-        ax.plot(own.year[~beyond] + 0.5, own.outside_percent[~beyond], "o", color=BLUE, clip_on=False)
-        ax.plot(own.year[beyond] + 0.5, own.outside_percent[beyond], "D", color=VERMILION, clip_on=False)
-    for ax, method in zip(grid[:, 0], methods, strict=True):
-        ax.set_ylabel(f"{method}\n(% flagged)")
-    for (top, bottom), sex in zip(np.transpose(grid[[0, -1]]), sexes, strict=True):
-        top.set_title(NAMES.get(sex, NAMES[""]).capitalize())
-        bottom.set(xlabel="Age (years)", ylim=(0, None))
-        bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.plot(own.year[~beyond] + 0.5, own.outside_percent[~beyond], "o", color=BLUE)
+        ax.plot(own.year[beyond] + 0.5, own.outside_percent[beyond], "D", color=VERMILION)
+    highest = max(grid[0, 0].get_ylim()[1], target)
+    for (row, column), ax in np.ndenumerate(grid):
+        title = f"{methods[row]}, {NAMES.get(sexes[column], NAMES[''])}"
+        ax.set_title(title, fontsize="medium")
+        ax.set(ylim=(-0.05 * highest, 1.05 * highest), ylabel="Flagged (%)")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    for ax in grid[-1]:
+        ax.set_xlabel("Age (years)")
