@@ -132,7 +132,7 @@ class _Search:
         """With a step for every cell."""
         shares = []
         for who, sums in enumerate(self.sums):
-            cells = np.flatnonzero(np.diff(sums.days))
+            cells = np.flatnonzero(np.diff(sums.days)).tolist()
             shares += [self._share(who, _Row(who, cell, cell + 1)) for cell in cells]
         return _overall(shares)
 
@@ -148,8 +148,9 @@ class _Search:
 
     def best(self, max_rows: int | None) -> list[list[Step]]:
         """Of the tables that misflag few enough, that with the least loss once its rows are paid for."""
-        allowance = max(self.allowance, _NEARLY * self.least_misflagged)
-        best, chosen, fewest = (True, np.inf), [], 0
+        allowance = float(max(self.allowance, _NEARLY * self.least_misflagged))
+        best, fewest = (True, np.inf), 0
+        chosen: list[_Row] = []
         for loss, rows in self._tables():
             fewest = fewest or len(rows)
             if len(rows) > (max_rows or np.inf) or (not best[0] and len(rows) > len(chosen) + _SPARE_ROWS):
