@@ -39,6 +39,7 @@ parts:
           - file: docs/files
           - file: docs/limit-tables
           - file: docs/review
+          - file: docs/many-tests
           - file: book/commands
       - file: docs/study
       - file: docs/results

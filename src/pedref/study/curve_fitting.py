@@ -4,26 +4,23 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import pedref
-from pedref.curves import Curve, ModelCurve
-from pedref.curves.diagnostics import q_statistics, residuals
-from pedref.curves.fitting import curve_of
+from pedref.curves import Curve
+from pedref.curves.fitting import curve_of, holding
 from pedref.curves.judging import support
-from pedref.curves.rearrangement import PROBABILITIES
 from pedref.errors import InputError, option
 from pedref.files.results import results_of
-from pedref.files.sexes import NAMES
 from pedref.files.source import Data, Source
-from pedref.limits import limit_probabilities
 from pedref.limits.ages import round_ages
 from pedref.measurements import Axis
-from pedref.report import tables, wording
-from pedref.report.content import CAUTION, Chart, Report, Section, drawn, on_axes
-from pedref.study import inputs
+from pedref.report import prose, tables, wording
+from pedref.report.cohort import Cohort
+from pedref.report.content import CAUTION, Chart, Report, Section, drawn
+from pedref.study import checking, inputs
 from pedref.study.anchoring import check_indirect_options, read_healthy
+from pedref.study.batching import for_each_test
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.curve_tables import Breaks, CurveFiles, StepWishes
 from pedref.study.grouping import GroupFiles, compared_groups, read_groups
@@ -32,6 +29,7 @@ from pedref.study.record import LEVEL
 from pedref.study.reviewing import ReviewFiles, curve_review
 
 
+@for_each_test
 @command("curves", f"{inputs.RESULTS} {inputs.AXIS} repeats weights")
 def curves(
     data: Data,
@@ -86,23 +84,13 @@ def curves(
     labels = None if group is None else read_groups(source, group)
     results = results_of(source, need={"age"})
     inputs.check_along_age(results, indirect=indirect, current=current)
-    ages, axis = results.frame.age, results.axis
-    if ages.nunique() < 2:
-        raise InputError(
-            f"All the children are of one {axis.name}, so there is no curve; estimate an interval."
-        )
-    if source.reading.age_range is None and axis.is_age:
-        # A birth date of 1900 for "unknown" would stretch the curve over a century with no children in it.
-        source.leave_out(
-            ages.index[ages > max(wording.ADULT, 1.5 * ages.quantile(0.99))], "far older than the rest"
-        )
+    inputs.settle_ages(results)
+    axis = results.axis
     bands, about_file = inputs.current_intervals(current, test, results), file_findings(results)
     analyte, unless = (
         analyte or results.analyte,
         None if indirect or keep_outliers else option("keep_outliers", True),
     )
-    # A table of centiles answers only for those that it was asked for.
-    held = {"probabilities": np.r_[PROBABILITIES, limit_probabilities(coverage, "both")]}
     fits: dict[str, Curve] = {}
     children, groups = {}, {}
     well = read_healthy(healthy, results, by_age=True, exact_ages=exact_ages)
@@ -118,7 +106,7 @@ def curves(
                     sample, healthy=well.get(sex), illness=illness, analyte=analyte, sex=sex or None
                 )
             else:
-                own = held if method in ("windows", "radial") else {}
+                own = holding(method, coverage)
                 fit = curve_of(sample, method, analyte=analyte, sex=sex or None, rng=seed, **own)
         wider = support(fit, sample.age, coverage) if coverage > 0.95 else []
         fits[sex] = judged_in_context(fit, source, sample, children[sex], [*about_file, *wider])
@@ -151,6 +139,12 @@ def curves(
         headline=wording.headline(verdict),
         troubled=verdict.troubled,
         caution=CAUTION,
+        advice=wording.advice(verdict),
+        test=analyte,
+        label=wording.label(analyte, results.unit),
+        cohort=Cohort.of(results, indirect),
+        facts={"Method": wording.method(fits, coverage, indirect)},
+        decimals=decimals,
         notes=[*wording.premises(results, indirect), *files.notes(), files.describe_misflagged(children)],
         table=files.limits,
         table_name="limits.csv",
@@ -160,14 +154,14 @@ def curves(
             files.steps_section(bands),
             _rates_section(rates, coverage, indirect, axis),
         ],
-        late_sections=tuple if indirect else partial(_fit_sections, fits, children, seed),
+        late_sections=partial(checking.curve_checks, fits, children, indirect, seed),
         methods=[
-            *wording.censored(results.frame),
             *wording.curves(fits, "indirect" if indirect else method, not keep_outliers),
-            *wording.anchoring(healthy is not None, illness),
+            *wording.treatment(results, list(well.values()), illness),
+            *([] if indirect else checking.methods(fits)),
             *files.methods(),
         ],
-        citations=["yan2022"] if indirect else ["indrayan2014", "li2020"],
+        findings=[prose.models(fits), f"{prose.flagged(rates, 'curve')} {prose.checks(verdict)}"],
         tables={"steps.csv": files.steps, "flag-rates.csv": tables.by_sex(rates)},
         curves=fits,
         private_charts=[Chart("results", "Each result over the centiles.", points)],
@@ -208,7 +202,7 @@ def _rates_section(rates: Mapping[str, pd.DataFrame], coverage: float, indirect:
         else f"About {tail} of healthy children should be flagged on each side, at every {axis.name}."
     )
     compared = {sex: table for sex, table in rates.items() if "current low %" in table}
-    caption = "The percentage of this file's results flagged by the current intervals and by the new steps."
+    caption = "The percentage of results flagged by the current intervals and by the new steps, by age."
     return Section(
         f"Flag rates by {axis.name}",
         [f"{reading} No rate is given for fewer than {tables.FEWEST_FOR_A_RATE} children."],
@@ -217,27 +211,3 @@ def _rates_section(rates: Mapping[str, pd.DataFrame], coverage: float, indirect:
         if compared
         else [],
     )
-
-
-def _fit_sections(
-    curves: Mapping[str, Curve], children: Mapping[str, pd.DataFrame], seed: int
-) -> list[Section]:
-    sections = []
-    for sex, curve in curves.items():
-        rows, axis = children[sex], curve.axis.name
-        if isinstance(curve, ModelCurve):
-            result = q_statistics(
-                residuals(
-                    curve, rows.age, rows.value, below=rows.below, above=rows.above, exact_ages=True, rng=seed
-                )
-            )
-            text = (
-                f"If the curve is right, the children's z-scores are standard normal at every {axis}. A "
-                "small p shows misfit in that respect; with thousands of children, it may be too slight to "
-                "matter."
-            )
-            caption = f"Misfit by {axis} group, as normal deviates. About one in twenty passes 2 by chance."
-            chart = Chart("q", caption, on_axes(lambda: pedref.plots.plot_q_statistics, result), 2.4)
-            table = result.tests.round(3).rename_axis("z-scores").reset_index()
-            sections.append(Section(f"Checking the fit for {NAMES[sex]}", [text], table, [chart]))
-    return sections
