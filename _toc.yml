@@ -40,6 +40,7 @@ parts:
           - file: docs/limit-tables
           - file: docs/review
           - file: docs/many-tests
+          - file: docs/reports
           - file: book/commands
       - file: docs/study
       - file: docs/results

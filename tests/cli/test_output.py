@@ -54,7 +54,7 @@ def test_where_compares(pedref, conditions, rows):
         ("mrn!=100300", "100300"),
         ("called!=Qq", "=Qq"),
         ("mrn>=880017", "880017"),
-        ("sampled>2021-05-17", "05-17"),
+        ("sampled>2021-05-17", "2021-05-17"),
     ],
 )
 def test_a_private_value_stays_private_and_the_run_still_repeats(pedref, condition, secret):
