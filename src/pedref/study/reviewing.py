@@ -19,7 +19,7 @@ from pedref.intervals import Interval
 from pedref.limits import Verdict
 from pedref.limits.reportable import HIGH, LOW
 from pedref.limits.step_ages import age_in_words, span_in_words
-from pedref.report import tables
+from pedref.report import tables, wording
 from pedref.report.content import Report, Section
 from pedref.results import format_number
 from pedref.study import inputs
@@ -150,7 +150,7 @@ class ReviewFiles:
         if counts.get(TOO_FEW, 0) == len(bands):
             return f"{self.test}: there are too few children to judge the present limits, so nothing changes."
         parts = [f"{name} {counts[name]}" for name in (CHANGE, SPLIT, KEEP) if name in counts]
-        listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+        listed = wording.joined(parts)
         unjudged = f" ({counts[TOO_FEW]} with too few children to judge)" if TOO_FEW in counts else ""
         opening = f"{self.test}: {listed} of the {len(bands)} present band{'s' * (len(bands) > 1)}{unjudged}"
         if altered.empty:
