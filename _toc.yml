@@ -38,7 +38,9 @@ parts:
         sections:
           - file: docs/files
           - file: docs/limit-tables
+          - file: docs/review
           - file: docs/many-tests
+          - file: docs/reports
           - file: book/commands
       - file: docs/study
       - file: docs/results

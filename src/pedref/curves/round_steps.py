@@ -21,7 +21,7 @@ from pedref.limits.step_ages import round_days, round_places, whole_days
 
 _SLIGHT = 0.25  # in z-score units: a distance that counts for little, however well the curve is known
 _ROW_PRICE = 0.12  # the fall in loss that earns a further row
-_MISFLAGGED = 0.45  # the most to misflag, as a part of the share that the curve flags
+_MISFLAGGED = 0.4  # the most to misflag, as a part of the share that the curve flags
 _NEARLY = 1.25  # times the least misflagging that the breaks allow, if that is more
 _PROBES, _CANDIDATES = 8, 200  # days looked at in each cell, and numbers tried for each curve's limit
 _OFFSETS = np.array([-4, -3, -2, -1.5, -1, -0.5, -0.25, 0, 0.25, 0.5, 1, 1.5, 2, 3, 4])
@@ -132,7 +132,7 @@ class _Search:
         """With a step for every cell."""
         shares = []
         for who, sums in enumerate(self.sums):
-            cells = np.flatnonzero(np.diff(sums.days))
+            cells = np.flatnonzero(np.diff(sums.days)).tolist()
             shares += [self._share(who, _Row(who, cell, cell + 1)) for cell in cells]
         return _overall(shares)
 
@@ -148,8 +148,9 @@ class _Search:
 
     def best(self, max_rows: int | None) -> list[list[Step]]:
         """Of the tables that misflag few enough, that with the least loss once its rows are paid for."""
-        allowance = max(self.allowance, _NEARLY * self.least_misflagged)
-        best, chosen, fewest = (True, np.inf), [], 0
+        allowance = float(max(self.allowance, _NEARLY * self.least_misflagged))
+        best, fewest = (True, np.inf), 0
+        chosen: list[_Row] = []
         for loss, rows in self._tables():
             fewest = fewest or len(rows)
             if len(rows) > (max_rows or np.inf) or (not best[0] and len(rows) > len(chosen) + _SPARE_ROWS):
@@ -174,7 +175,7 @@ class _Search:
         return steps
 
     def _tables(self) -> Iterator[tuple[float, list[_Row]]]:
-        """The best table for each possible number of rows. A state is the edge that each curve has reached."""
+        """The best table for each number of rows. A state is the edge that each curve has reached."""
         size, two = len(self.edges), len(self.curves) == 2
         least, moves = np.full((size, size if two else 1), np.inf), []
         least[0, 0] = 0

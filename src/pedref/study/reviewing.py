@@ -19,7 +19,7 @@ from pedref.intervals import Interval
 from pedref.limits import Verdict
 from pedref.limits.reportable import HIGH, LOW
 from pedref.limits.step_ages import age_in_words, span_in_words
-from pedref.report import tables
+from pedref.report import tables, wording
 from pedref.report.content import Report, Section
 from pedref.results import format_number
 from pedref.study import inputs
@@ -27,12 +27,10 @@ from pedref.study.curve_tables import CurveFiles
 
 _RULE = (
     f"A band was to be changed if a limit lay over {review.MATTERS:g} SD from the new one, and the whole "
-    f"{review.DECIDING_LEVEL:.0%} confidence interval of that difference lay beyond "
-    f"{review.SURELY:g} SD; and "
-    "split if age moved the limits too much within it for any one pair to serve. Otherwise it "
-    "was kept, unless "
-    f"it had fewer than {review.FEWEST} children or a difference of {review.GROSS:g} SD could not "
-    "be excluded."
+    f"{review.DECIDING_LEVEL:.0%} confidence interval of that difference lay beyond {review.SURELY:g} SD; "
+    "and split if age moved the limits too much within it for any one pair to serve. It was kept if it had "
+    f"at least {review.FEWEST} children, no limit differed by over {review.MATTERS:g} SD, and a difference "
+    f"of {review.GROSS:g} SD could be excluded. Any other band had too few children for a decision."
 )
 
 
@@ -152,7 +150,7 @@ class ReviewFiles:
         if counts.get(TOO_FEW, 0) == len(bands):
             return f"{self.test}: there are too few children to judge the present limits, so nothing changes."
         parts = [f"{name} {counts[name]}" for name in (CHANGE, SPLIT, KEEP) if name in counts]
-        listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+        listed = wording.joined(parts)
         unjudged = f" ({counts[TOO_FEW]} with too few children to judge)" if TOO_FEW in counts else ""
         opening = f"{self.test}: {listed} of the {len(bands)} present band{'s' * (len(bands) > 1)}{unjudged}"
         if altered.empty:
@@ -175,9 +173,8 @@ class ReviewFiles:
         who = NAMES["" if band.sex == "all" else band.sex].removeprefix("all ")
         aged = "" if band.ages == "all ages" else f" aged {band.ages}"
         return (
-            f"{opening}; clinicians will notice {'more' if gains.loc[at, side] > 0 else 'fewer'} "
-            f"{side} flags "
-            f"in {who}{aged} (from {band[f'{side}_before_percent']:.1f}% to "
+            f"{opening}; clinicians will notice {'more' if gains.loc[at, side] > 0 else 'fewer'} {side} "
+            f"flags in {who}{aged} (from {band[f'{side}_before_percent']:.1f}% to "
             f"{band[f'{side}_after_percent']:.1f}%), and flags overall go from {overall} of children."
         )
 
@@ -219,10 +216,8 @@ class ReviewFiles:
     def added_to(self, report: Report) -> Report:
         text = [
             f"A limit should change if it is clearly over {review.MATTERS:g} SD from the new one; a smaller "
-            "difference matters little, even where it is significant. The new limits are the best "
-            "single pair "
-            "for each band, and the last column shows what they would flag, also where the decision is "
-            "to keep.",
+            "difference matters little, even where it is significant. The new limits are the best single "
+            "pair for each band, and the last column shows what they would flag, whatever the decision.",
             "No one pair serves a band that is to be split: "
             + (
                 "enter the new steps for its ages, which are what its last column counts."
