@@ -26,12 +26,17 @@ class _Version(argparse.Action):
 class _Once(argparse.Action):
     """Refuses a second, different value, which would otherwise replace the first in silence."""
 
-    def __call__(self, parser: argparse.ArgumentParser, space: Any, given: Any, *_: Any, **__: Any) -> None:
-        self._keep(space, "", given)
-        setattr(space, self.dest, given)
+    _parsing: Any = None
+    _kept: dict[str, Any]
 
-    def _keep(self, space: Any, test: str, given: Any) -> dict[str, Any]:
-        kept = self.__dict__.setdefault("_kept", {}).setdefault(id(space), (space, {}))[1]
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        self._keep(namespace, "", values)
+        setattr(namespace, self.dest, values)
+
+    def _keep(self, namespace: Any, test: str, given: Any) -> dict[str, Any]:
+        if namespace is not self._parsing:
+            self._parsing, self._kept = namespace, {}
+        kept = self._kept
         if kept.setdefault(test, given) != given:
             raise argparse.ArgumentError(self, f"was given twice{f' for {test}' * bool(test)}; give it once")
         return kept
@@ -46,8 +51,8 @@ class _ByTest(_Once):
         super().__init__(**settings)
         self._convert, self._allowed = type, choices
 
-    def __call__(self, parser: argparse.ArgumentParser, space: Any, given: Any, *_: Any, **__: Any) -> None:
-        first, *more = given if self.nargs else [given]
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        first, *more = values if self.nargs else [values]
         test, text = named.groups() if (named := re.fullmatch(r"(.*\w.*)=([^=]+)", first)) else ("", first)
         try:
             value = [text, *more] if self.nargs else self._convert(text)
@@ -56,17 +61,17 @@ class _ByTest(_Once):
         if self._allowed is not None and value not in self._allowed:
             allowed = ", ".join(map(repr, self._allowed))
             raise argparse.ArgumentError(self, f"invalid choice: {text!r} (choose from {allowed})")
-        kept = self._keep(space, test, value)
-        setattr(space, self.dest, kept if any(kept) else value)
+        kept = self._keep(namespace, test, value)
+        setattr(namespace, self.dest, kept if any(kept) else value)
 
 
 class _Several(argparse.Action):
     """One value as it is, and more as a list."""
 
-    def __call__(self, parser: argparse.ArgumentParser, space: Any, given: Any, *_: Any, **__: Any) -> None:
-        earlier = getattr(space, self.dest)
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        earlier = getattr(namespace, self.dest)
         listed = [earlier] if isinstance(earlier, str) else earlier
-        setattr(space, self.dest, given if listed is None else [*listed, given])
+        setattr(namespace, self.dest, values if listed is None else [*listed, values])
 
 
 def number(text: str) -> float:

@@ -216,7 +216,7 @@ class FourMethods:
                 f"Of {years} years of age, the number whose rate departed from {self._outside:g}% by "
                 "more than "
                 f"chance was {wording.joined(list(strayed))}; "
- f"up to {years / 20:.1f} would be expected of true limits."
+                f"up to {years / 20:.1f} would be expected of true limits."
             )
         return lines
 
@@ -385,7 +385,9 @@ class FourMethods:
                     "little. "
                     "Windows and radial smoothing have no likelihood, and so no AIC."
                 ],
-                self.models.assign(method=self.models.method.map(LABELS)).rename(columns={"aic": "AIC", "edf": "degrees of freedom"}),
+                self.models.assign(method=self.models.method.map(LABELS)).rename(
+                    columns={"aic": "AIC", "edf": "degrees of freedom"}
+                ),
             ),
         ]
 
@@ -420,7 +422,7 @@ class FourMethods:
             cohort=Cohort.of(results, indirect=False),
             facts={
                 "Method": f"Each method was fitted {self.validation.splits} times, and tested on "
- f"the {self.test_share:.0%} of children set aside"
+                f"the {self.test_share:.0%} of children set aside"
             },
             decimals=results.decimals,
             methods=[*self.methods(), *wording.censored(results.frame)],

@@ -71,7 +71,7 @@ class Batch(Study):
         causes = zip(folders, parallel.run_all(pieces, self.processes, "Writing"), strict=True)
         unwritten = {name: cause for name, cause in causes if cause}
         self.failures.update(unwritten)
-        outcomes = {**self.studies, **self.failures}
+        outcomes: dict[str, Study | str] = {**self.studies, **self.failures}
         saved = (
             batch_of(self.report.source, outcomes, self.run, self.processes, folders) if unwritten else self
         )
