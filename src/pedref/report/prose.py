@@ -41,7 +41,13 @@ _REPEATS = {
     "last": "Only each child's last result was used.",
     "none": "Children with more than one result were excluded, as repeat testing suggests illness.",
 }
-_PARAMETERS = {"M": "the median", "S": "the spread", "L": "the skewness", "tau": "the tails"}
+_PARAMETERS = {
+    "M": "the median",
+    "S": "the spread",
+    "L": "the skewness",
+    "tau": "the tails",
+    "delays": "the delays",
+}
 
 
 def data(report: Report, options: Mapping[str, Any]) -> str:
