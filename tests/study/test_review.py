@@ -49,6 +49,7 @@ def test_the_sentence_says_what_clinicians_will_notice_and_the_run_repeats(tmp_p
     assert "change 2, split 2 and keep 4 of the 10" in sentence and "fewer high flags" in sentence
     assert "8 to <12 years" in sentence and set(run.tables["review"].split_at) == {"", "14 years"}
     assert sorted(set(run.tables["steps"].from_day)) == [0, 182, 4383, 5113]
+    assert sentence in repr(run)
     run.save(tmp_path)
     assert "Keep or change" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert study.rerun(tmp_path).changed == ()

@@ -76,7 +76,10 @@ def run(options: Namespace) -> int:
     for note in study.notes():
         tell(note)
     _print(study, form)
-    for line in filter(None, (study.headline, study.report.caution)):
+    for line in filter(
+        None,
+        (study.headline, *(() if isinstance(study, Batch) else study.report.actions), study.report.caution),
+    ):
         tell(line)
     if out is not None:
         private = "the folders 'private' hold" if isinstance(study, Batch) else "its folder 'private' holds"

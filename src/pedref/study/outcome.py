@@ -108,7 +108,7 @@ class Study(Result):
         }
 
     def summary(self) -> list[str]:
-        return [self.report.title, self.headline, *self.notes()]
+        return [self.report.title, self.headline, *self.report.actions, *self.notes()]
 
     def __repr__(self) -> str:
         return "\n".join([*self.summary(), self.report.written_table.to_string(index=False, max_rows=60)])

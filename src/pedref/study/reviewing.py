@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -181,34 +181,27 @@ class ReviewFiles:
     def _shown(self) -> pd.DataFrame:
         """The review in a few columns of words."""
 
-        def pair(lower: float, upper: float, decimals: int | None = self.decimals) -> str:
-            low, high = (
-                ""
-                if pd.isna(end)
-                else format_number(end)
-                if decimals is None
-                else tables.written_limit(end, decimals)
-                for end in (lower, upper)
-            )
-            return f"{low} to {high}" if low and high else f"up to {high}" if high else low and f"from {low}"
+        def pair(ends: pd.Series, written: Callable[[float], str]) -> str:
+            low, high = ("" if pd.isna(end) else written(end) for end in ends)
+            text = f"{low} to {high}" if low and high else f"up to {high}" if high else low and f"from {low}"
+            return text.replace(" ", "\N{NO-BREAK SPACE}")
 
         def row(band: pd.Series) -> dict[str, object]:
-            sides = (pair(band[f"{name}_ci_low"], band[f"{name}_ci_high"]) for name in review.NAMES)
-            split_at = band.get("split_at", "")
+            rounded, split_at = partial(tables.written_limit, decimals=self.decimals), band.get("split_at")
             return {
                 "sex": band.sex,
                 "ages": band.ages,
                 "children": band.children,
-                "decision": "; ".join(
-                    filter(None, [band.decision + (split_at and f" at {split_at}"), band.note])
-                ),
-                "present limits": pair(band.old_lower, band.old_upper, None),
-                "new limits": pair(band.new_lower, band.new_upper),
-                **dict(
-                    zip((f"{name} limit's {self.level:.0%} CI" for name in review.NAMES), sides, strict=True)
-                ),
+                "decision": band.decision,
+                "present limits": pair(band[["old_lower", "old_upper"]], format_number),
+                "new limits": pair(band[["new_lower", "new_upper"]], rounded),
+                **{
+                    f"{self.level:.0%} CI, {name}": pair(band.filter(like=f"{name}_ci"), rounded)
+                    for name in review.NAMES
+                },
                 "flagged before (%)": round(band.flagged_before_percent, 1),
                 "flagged after (%)": round(band.flagged_after_percent, 1),
+                "note": "; ".join(filter(None, [split_at and f"split at {split_at}", band.note])),
             }
 
         return pd.DataFrame([row(band) for _, band in self.bands.iterrows()])
@@ -217,10 +210,10 @@ class ReviewFiles:
         text = [
             f"A limit should change if it is clearly over {review.MATTERS:g} SD from the new one; a smaller "
             "difference matters little, even where it is significant. The new limits are the best single "
-            "pair for each band, and the last column shows what they would flag, whatever the decision.",
+            "pair for each band, and 'flagged after' is what they would flag, whatever the decision.",
             "No one pair serves a band that is to be split: "
             + (
-                "enter the new steps for its ages, which are what its last column counts."
+                "enter the new steps for its ages, which give its share flagged after."
                 if report.curves
                 else "fit curves to find its steps."
             ),
