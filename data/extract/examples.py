@@ -106,16 +106,24 @@ def review() -> pd.DataFrame:
         results = children[column].map(f"{{:.{decimals}f}}".format)
         results = results.mask(rng.random(len(results)) < 0.005, "Haemolysed")
         part = sample.assign(Test=test, Result=results, Unit=unit)
-        parts.append(part.tail(64) if column == "uric_acid" else part)
+        parts.append(part.tail(110) if column == "uric_acid" else part)
     return pd.concat(parts).sort_index(kind="stable")
 
 
 def present() -> pd.DataFrame:
-    """An imagined laboratory's limits. Those for creatinine, urea and uric acid are CALIPER's."""
+    """An imagined laboratory's limits. Those for creatinine and urea are CALIPER's."""
     invented = {
         "alp": [("all", 1, 12, 140, 400), ("all", 12, 19, 50, 390)],  # one band for all of puberty
         "sodium": [("all", 1, 19, 136, 143)],
         "albumin": [("all", 1, 19, 38, 50)],  # from a method that read higher
+        "uric_acid": [
+            ("all", 1, 4, 105, 290),
+            ("all", 4, 8, 110, 295),
+            ("all", 8, 12, 115, 310),
+            ("all", 12, 15, 145, 390),
+            ("F", 15, 19, 155, 350),
+            ("M", 15, 19, 200, 480),
+        ],
     }
     tables = []
     for column, (test, unit, _) in PANEL.items():

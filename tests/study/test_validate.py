@@ -49,6 +49,7 @@ def test_results_under_a_reporting_limit_are_not_taken_for_numbers():
     rows = CHILDREN.assign(urea=CHILDREN.urea.astype(object).mask(CHILDREN.urea < floor, f"<{floor}"))
     found = study.validate(rows, value="urea", splits=2)
     assert (found.table().below_percent == 0).all() and found.table().above_percent.between(0.5, 6).all()
+    assert (found.table().intended_percent == 2.5).all() and "where 2.5% is intended" in found.headline
     assert {repr(each) for each in found.tables["reference-values"].lms_lower} == {f"<{floor}"}
 
 

@@ -128,7 +128,7 @@ def against_truth(curve: Curve, truth: Truth, ages: ArrayLike, *, coverage: floa
     return pd.DataFrame(columns, pd.Index(years, name=curve.axis.heading))
 
 
-def by_chance(target: float, children: ArrayLike) -> tuple[Floats, Floats]:
+def by_chance(target: ArrayLike, children: ArrayLike) -> tuple[Floats, Floats]:
     """The least and the most that chance makes of a percentage, at least 19 times in 20.
 
     Examples
@@ -136,10 +136,13 @@ def by_chance(target: float, children: ArrayLike) -> tuple[Floats, Floats]:
     >>> by_chance(5, [100])
     (array([1.]), array([10.]))
     """
-    sizes = np.maximum(np.asarray(children, dtype=float), 1)
-    # The binomial's quantiles, without scipy.stats, which is slow to load.
-    least, most = (100 * np.ceil(bdtrik(tail, sizes, target / 100)) / sizes for tail in (0.025, 0.975))
-    return np.where((1 - target / 100) ** sizes >= 0.025, 0, least), most
+    sizes, share = np.maximum(np.asarray(children, dtype=float), 1), np.asarray(target, dtype=float) / 100
+
+    def quantile(tail: float) -> Floats:
+        """The binomial's, without scipy.stats, which is slow to load."""
+        return np.where((1 - share) ** sizes >= tail, 0, 100 * np.ceil(bdtrik(tail, sizes, share)) / sizes)
+
+    return quantile(0.025), quantile(0.975)
 
 
 def percentages(counts: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -88,7 +88,14 @@ def tree_steps(
     """
     steps = partition(age, value, below=below, above=above, exact_ages=exact_ages).table()
     youngest, oldest = age_range or (steps.age_from.iloc[0], steps.age_to.iloc[-1])
-    return step_curve([youngest, *steps.age_from[1:], oldest], lower=steps.lower, upper=steps.upper)
+    cells = steps[["lower", "upper"]].to_numpy(object)
+    signs = np.vectorize(lambda limit: getattr(limit, "sign", ""))(cells)
+    limits, under, over = cells.astype(float), signs == "<", signs == ">"
+    # A limit of "<x" or ">x" goes just beyond the measuring range, where it flags nobody.
+    floor, ceiling = limits.min(), limits.max()
+    limits[under], limits[over] = floor - 1e-6 * (1 + abs(floor)), ceiling + 1e-6 * (1 + abs(ceiling))
+    curve = step_curve([youngest, *steps.age_from[1:], oldest], lower=limits[:, 0], upper=limits[:, 1])
+    return replace(curve, measuring_range=(floor if under.any() else None, ceiling if over.any() else None))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -13,7 +13,7 @@ from pedref.curves.scoring import by_chance, percentages
 from pedref.curves.validation import FOUR_METHODS, Validation
 from pedref.files.results import Results
 from pedref.files.sexes import NAMES
-from pedref.limits import Censored, Verdict
+from pedref.limits import Censored, Limits, Verdict
 from pedref.limits.reportable import as_column
 from pedref.report import tables, wording
 from pedref.report.cohort import Cohort
@@ -29,6 +29,7 @@ LABELS = {
     "current": "Present limits",
 }
 _RATES = {"% below": "below_percent", "% above": "above_percent", "% outside": "outside_percent"}
+_ABLE = ["able_below", "able_above"]
 _QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 _METHODS = (
     "Continuous reference intervals were estimated by the four methods of an earlier comparison [@li2020]. "
@@ -83,7 +84,17 @@ class FourMethods:
                 method: own.groupby("year")[["n", "below", "above"]].sum()
                 for method, own in held_out.groupby("method", sort=False)
             }
-            parts = {method: parts[method] for method in LABELS if method in parts}
+            fits = self.curves[sex]
+            able = {
+                method: able_to_flag(rows.age, curve.limits(rows.age, self.validation.coverage))
+                for method, curve in fits.items()
+            }
+            # A method that fitted only some of the children takes after another.
+            parts = {
+                method: parts[method].join(able.get(method, next(iter(able.values()))))
+                for method in LABELS
+                if method in parts
+            }
             if len(self.present.get(sex, ())):
                 parts["current"] = self.present[sex]
             if not parts:
@@ -93,7 +104,11 @@ class FourMethods:
             # A child is held out in only some of the splits, and perhaps in none.
             met = 1 - (1 - self.test_share) ** (counts.n / (self.test_share * sizes))
             children = counts.n.where(counts.method == "current", np.minimum(counts.n, (sizes * met).round()))
-            found[sex] = counts.assign(children=children.astype(int))
+            intended = {
+                f"intended_{side}": counts[f"able_{side}"].fillna(1) * self._outside / 2
+                for side in ("below", "above")
+            }
+            found[sex] = counts.assign(children=children.astype(int), **intended)
         return found
 
     @cached_property
@@ -101,9 +116,10 @@ class FourMethods:
         found = {}
         for sex, counts in self._counts.items():
             rates = percentages(counts).where(counts.children >= tables.FEWEST_FOR_A_RATE)
-            chance = _against_chance(rates["% outside"], self._outside, counts.children, "more", "fewer")
+            intended = counts.intended_below + counts.intended_above
+            chance = _against_chance(rates["% outside"], intended, counts.children, "more", "fewer")
             found[sex] = counts[["method", "year", "children"]].join(rates.rename(columns=_RATES).round(1))
-            found[sex]["beyond_chance"] = chance
+            found[sex] = found[sex].assign(intended_percent=intended.round(2), beyond_chance=chance)
         return tables.by_sex(found)
 
     @cached_property
@@ -113,10 +129,15 @@ class FourMethods:
             totals = counts.groupby("method", sort=False)[["children", "n", "below", "above"]].sum()
             rates, years = percentages(totals), self._own(self.by_age, sex)
             failed = self._own(self.validation.fits, sex).groupby("method").failure.count()
+            intended = {
+                side: (counts[f"intended_{side}"] * counts.n).groupby(counts.method, sort=False).sum()
+                / totals.n
+                for side in ("below", "above")
+            }
             tails = [
                 _against_chance(
                     rates[f"% {side}"],
-                    self._outside / 2,
+                    intended[side],
                     totals.children,
                     f"too many {side}",
                     f"too few {side}",
@@ -125,6 +146,7 @@ class FourMethods:
             ]
             table = totals[["children"]].join(rates.rename(columns=_RATES).round(2))
             table = table.assign(
+                intended_percent=(intended["below"] + intended["above"]).round(2),
                 sd_between_splits=self._own(spread, sex).set_index("method").SD,
                 tails=["; ".join(filter(None, both)) or "as intended" for both in zip(*tails, strict=True)],
                 years_beyond_chance=(years.beyond_chance != "").groupby(years.method).sum(),
@@ -170,6 +192,13 @@ class FourMethods:
             }
         )
 
+    @property
+    def _censored(self) -> bool:
+        """Whether some of the four methods' limits cannot flag anyone."""
+        return bool(
+            (self.rates.intended_percent[self.rates.method.isin(FOUR_METHODS)] < self._outside - 0.01).any()
+        )
+
     @cached_property
     def _passed(self) -> list[str]:
         """Those of the four that kept both tails where chance would, for every sex."""
@@ -189,13 +218,12 @@ class FourMethods:
             dict.fromkeys(f"{each:.1f}%" for each in four.outside_percent.agg(["min", "max"]))
         )
         tails = (
-            f"Both tails were within chance of {self._outside / 2:g}% with {_named(good)}."
+            f"Both tails were as intended, within chance, with {_named(good)}."
             if good
-            else f"No method kept both tails within chance of {self._outside / 2:g}%."
+            else "No method kept both tails as intended, within chance."
         )
-        return (
-            f"{count} flagged {flagged} of held-out children, where {self._outside:g}% is intended. {tails}"
-        )
+        intended = f"{four.intended_percent.mean():.2g}%" if self._censored else f"{self._outside:g}%"
+        return f"{count} flagged {flagged} of held-out children, where {intended} is intended. {tails}"
 
     def findings(self) -> list[str]:
         """The results, as a paper would give them."""
@@ -204,8 +232,7 @@ class FourMethods:
             rates, whole = self._own(self.rates, sex), self._own(self.by_age, sex)
             parts = (
                 f"{row.outside_percent:.1f}% ({row.below_percent:.1f}% below, {row.above_percent:.1f}% "
-                "above) with "
-                f"{_named([row.method])}"
+                f"above) with {_named([row.method])}"
                 for row in rates.itertuples()
             )
             years = whole.dropna(subset="outside_percent").year.nunique()
@@ -213,8 +240,7 @@ class FourMethods:
             lines.append(
                 f"Among {len(self.children[sex]):,} {NAMES[sex]}, the out-of-range rate was "
                 f"{wording.joined(list(parts))}. "
-                f"Of {years} years of age, the number whose rate departed from {self._outside:g}% by "
-                "more than "
+                f"Of {years} years of age, the number whose rate departed from its target by more than "
                 f"chance was {wording.joined(list(strayed))}; "
                 f"up to {years / 20:.1f} would be expected of true limits."
             )
@@ -240,6 +266,10 @@ class FourMethods:
         )
         splits += " The present limits were applied to all the children that they cover." * bool(self.present)
         splits += " Fits that failed were left out of the rates." * bool(validation.fits.failure.count())
+        if self._censored:
+            splits += (
+                " A limit beyond the measuring range flags nobody, so the target was lowered accordingly."
+            )
         stepped = (validation.fits.method == "steps").any()
         return [_METHODS + _STEPS * bool(stepped), splits]
 
@@ -309,8 +339,8 @@ class FourMethods:
             "by age": Chart(
                 "by-age",
                 "Children flagged in each year of age. With true limits, chance would keep about 19 points "
-                f"in 20 inside the grey band around {outside:g}%.",
-                drawn(lambda: pedref.report.method_charts.flagged_by_age, rates=yearly, target=outside),
+                f"in 20 inside the grey band.",
+                drawn(lambda: pedref.report.method_charts.flagged_by_age, rates=yearly),
                 0.5 + 1.35 * yearly.method.nunique(),
             ),
             "children": Chart(
@@ -326,6 +356,11 @@ class FourMethods:
             ),
         }
         rates = self.rates.assign(method=self.rates.method.map(LABELS))
+        rates = (
+            rates
+            if (rates.intended_percent < outside - 0.01).any()
+            else rates.drop(columns="intended_percent")
+        )
         rates = rates.rename(columns={"sd_between_splits": "SD between splits"})
         rates = rates.drop(columns="failed_fits") if not rates.failed_fits.any() else rates
         return [
@@ -442,8 +477,14 @@ class FourMethods:
         )
 
 
+def able_to_flag(ages: pd.Series, limits: Limits) -> pd.DataFrame:
+    """By year, the share of children whose limit on each side can flag anyone. One of "<x" cannot."""
+    able = pd.DataFrame(np.isfinite(limits.cuts), columns=_ABLE, dtype=float).mask(np.isnan(limits.cuts))
+    return able.groupby(pd.Index(ages // 1, name="year").astype(int)).mean()
+
+
 def _against_chance(
-    rates: pd.Series, target: float, children: pd.Series, more: str, fewer: str
+    rates: pd.Series, target: pd.Series, children: pd.Series, more: str, fewer: str
 ) -> np.ndarray:
     least, most = by_chance(target, children)
     return np.select([rates > most + 1e-9, rates < least - 1e-9], [more, fewer], "")

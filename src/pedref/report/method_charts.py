@@ -45,18 +45,18 @@ def overlaid(
     ax.set_ylim(top=top * (top / bottom) ** 0.22 if scales["log"] else top + 0.22 * (top - bottom))
 
 
-def flagged_by_age(figure: Figure, rates: pd.DataFrame, target: float) -> None:
+def flagged_by_age(figure: Figure, rates: pd.DataFrame) -> None:
     """A row of panels for each method, and a column for each sex."""
     methods, sexes = list(rates.method.unique()), list(rates.sex.unique())
     grid = figure.subplots(len(methods), len(sexes), sharex=True, sharey=True, squeeze=False)
     for (method, sex), own in rates.dropna(subset="outside_percent").groupby(["method", "sex"]):
         ax, beyond = grid[methods.index(method), sexes.index(sex)], own.beyond_chance != ""
-        least, most = by_chance(target, own.children)
+        least, most = by_chance(own.intended_percent, own.children)
         ax.bar(own.year + 0.5, most - least, 1, least, color=GREY, alpha=0.3, linewidth=0)
-        ax.axhline(target, color=INK, linewidth=0.6)
+        ax.hlines(own.intended_percent, own.year, own.year + 1, color=INK, linewidth=0.6)
         ax.plot(own.year[~beyond] + 0.5, own.outside_percent[~beyond], "o", color=BLUE)
         ax.plot(own.year[beyond] + 0.5, own.outside_percent[beyond], "D", color=VERMILION)
-    highest = max(grid[0, 0].get_ylim()[1], target)
+    highest = grid[0, 0].get_ylim()[1]
     for (row, column), ax in np.ndenumerate(grid):
         title = f"{methods[row]}, {NAMES.get(sexes[column], NAMES[''])}"
         ax.set_title(title, fontsize="medium")

@@ -17,7 +17,7 @@ from pedref.files.source import Data
 from pedref.limits.ages import rounded_outward
 from pedref.limits.reportable import HIGH, LOW
 from pedref.report import tables
-from pedref.report.four_methods import FourMethods
+from pedref.report.four_methods import FourMethods, able_to_flag
 from pedref.study import inputs, parallel
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.outcome import Study, combined, command
@@ -73,7 +73,9 @@ def validate(
             curves[sex] = _fits(results, sex, children[sex], methods, coverage, analyte)
         model = curves[sex].get("bcpe") or list(curves[sex].values())[-1]
         judged[sex] = judged_in_context(model, source, sample, children[sex], about_file)
-    everyone = pd.concat(children.values())
+    everyone = pd.concat(
+        children.values()
+    ).sort_index()  # in the file's order, as the library would have them
     announce(f"Fitting each method to {splits} splits...")
     validation = validate_curves(
         everyone.age,
@@ -126,6 +128,8 @@ def _fits(
 def _counted(results: Results, rows: pd.DataFrame, bands: pd.DataFrame) -> pd.DataFrame:
     """The present limits owe nothing to these children, so all of them count. By completed year."""
     ages = results.source.for_bands(rows.age, bands[["age_from", "age_to"]])
-    flags = inputs.flags(rows, tables.band_limits(bands, ages))
+    limits = tables.band_limits(bands, ages)
+    flags = inputs.flags(rows, limits)
     marks = pd.DataFrame({"n": ~flags.isna(), "below": flags == LOW, "above": flags == HIGH})
-    return marks.groupby(pd.Index(rows.age // 1, name="year").astype(int)).sum().query("n > 0")
+    counts = marks.groupby(pd.Index(rows.age // 1, name="year").astype(int)).sum().query("n > 0")
+    return counts.join(able_to_flag(rows.age, limits))
