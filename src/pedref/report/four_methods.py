@@ -339,7 +339,7 @@ class FourMethods:
             "by age": Chart(
                 "by-age",
                 "Children flagged in each year of age. With true limits, chance would keep about 19 points "
-                f"in 20 inside the grey band.",
+                "in 20 inside the grey band.",
                 drawn(lambda: pedref.report.method_charts.flagged_by_age, rates=yearly),
                 0.5 + 1.35 * yearly.method.nunique(),
             ),
