@@ -122,6 +122,18 @@ def test_an_unexpected_error_in_one_test_does_not_stop_the_rest(monkeypatch):
     assert "ZeroDivisionError" in batch.failures["alp"] and len(batch.studies) == 2
 
 
+def test_a_report_that_cannot_be_made_does_not_stop_the_rest(monkeypatch, tmp_path):
+    from pedref.report import documents
+
+    usual = documents.figures
+    monkeypatch.setattr(documents, "figures", lambda report: 1 / 0 if report.test == "alp" else usual(report))
+    batch = study.interval(WIDE, value=["alp", "urea"], age_range=(6, 7), jobs=1)
+    batch.save(tmp_path)
+    assert list(batch.failures) == ["alp"] and not (tmp_path / "alp").exists()
+    assert pd.read_csv(tmp_path / "summary.csv").attention.tolist()[0] == "failed"
+    assert (tmp_path / "urea/report.html").is_file()
+
+
 def test_each_test_is_verified_against_its_own_limits(tmp_path):
     made = study.interval(LONG, by="test", where=["test=alp", "test=urea"], age_range=(6, 7))
     made.save(tmp_path / "made")

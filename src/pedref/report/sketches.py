@@ -82,7 +82,7 @@ def sketch(entry: Entry) -> Sketch:
             for left, right in across(_in_question(entry, sex, first, last))
         ]
         panels.append(Panel(NAMES[sex].capitalize(), "".join(area), "".join(old), marked))
-    ends = (f"{first:.2g}" if first < 10 else f"{first:.0f}", f"{last:.3g} {unit}") if span else ("", "")
+    ends = (f"{round(first, 1):g}", f"{last:.3g} {unit}") if span else ("", "")
     return Sketch(panels, ends, (_short(low), _short(high)), log)
 
 

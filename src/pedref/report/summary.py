@@ -55,6 +55,7 @@ class Entry:
     folder: str = ""
     unit: str | None = None
     results: int | None = None
+    analyte: str = ""
     ages: str = ""
     grade: str = ""
     headline: str = ""
@@ -115,7 +116,9 @@ class Entry:
         if self.review is None:
             return float(np.nan_to_num(abs(self.flagged[0] - 100 * (1 - self.coverage))))
         rows = self.review[self.review.decision.isin(ALTERED)]
-        moved = (rows.flagged_before_percent - rows.flagged_after_percent).abs() * rows.children
+        # Each tail apart, as fewer low flags do not make up for more high ones.
+        tails = (rows[f"{side}_before_percent"] - rows[f"{side}_after_percent"] for side in ("low", "high"))
+        moved = rows.children * sum(map(abs, tails))
         return float(moved.sum() / max(self.review.children.sum(), 1))
 
 

@@ -152,6 +152,7 @@ def _entry(name: str, folder: str, study: Study, reviewing: bool) -> Entry:
         coverage=study.run.options["coverage"],
         review=report.tables.get("review.csv"),
         unreviewed=reviewing and "review.csv" not in report.tables,
+        analyte=report.test or "",
         ages=report.cohort.ages if report.cohort else "",
         verifications=study.verifications,
     )
