@@ -36,6 +36,11 @@ def shareable(note: str) -> str:
     return note.shared if isinstance(note, Quoting) else note
 
 
+def with_cause(note: str, cause: object) -> Quoting:
+    """A note with an error's message, which may quote a result."""
+    return Quoting(f"{note}: {cause}", f"{note}; private/notes.txt gives the cause.")
+
+
 def prefixed(opening: str, note: str) -> Quoting:
     """A longer note, which keeps its form for sharing.
 

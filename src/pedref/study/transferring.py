@@ -182,7 +182,7 @@ def _old_and_new(
             if name in table:
                 table.insert(
                     table.columns.get_loc(name),
-                    f"old {name}",
+                    f"old {name} limit",
                     [number(cell, _decimals(before, old)) for cell in cells],
                 )
         named = {name: f"new_{name}" for name in table if name.startswith(("lower", "upper"))}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pedref.curves import Curve
 from pedref.curves.validation import FOUR_METHODS, fitter_of, validate_curves
-from pedref.errors import InputError, PedrefWarning, option
+from pedref.errors import InputError, PedrefWarning, option, with_cause
 from pedref.files.results import Results, results_of
 from pedref.files.sexes import NAMES
 from pedref.files.source import Data
@@ -90,7 +90,7 @@ def validate(
         n_jobs=processes,
     )
     for (method, failure), count in validation.fits.value_counts(["method", "failure"]).head(5).items():
-        source.notes.append(f"{method} failed in {count} fits: {failure}")
+        source.notes.append(with_cause(f"{method} failed in {count} fits", failure))
     verdict = combined(judged)
     present = {sex: _counted(results, children[sex], own) for sex, own in bands.items()}
     comparison = FourMethods(validation, test_share, children, curves, bands, present)
@@ -118,7 +118,7 @@ def _fits(
     if curves.keys().isdisjoint(FOUR_METHODS):
         raise refusals["lms"]
     results.source.notes += [
-        f"{method} could not be fitted to {NAMES[sex]}: {why}" for method, why in refusals.items()
+        with_cause(f"{method} could not be fitted to {NAMES[sex]}", why) for method, why in refusals.items()
     ]
     return curves
 
