@@ -48,7 +48,7 @@ def notebook(record: Mapping[str, Any]) -> str:
         ),
         ("code", "result.verdict"),
     ]
-    unrun = {"code": {"execution_count": None, "outputs": []}, "markdown": {}}
+    unrun: dict[str, dict[str, Any]] = {"code": {"execution_count": None, "outputs": []}, "markdown": {}}
     whole = {
         "cells": [
             {

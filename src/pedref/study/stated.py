@@ -47,7 +47,7 @@ class LimitsUsed:
             return str(named)
         if self.stated.tabled and (is_path(self.given) or isinstance(self.given, pd.DataFrame)):
             with suppress(InputError):
-                return name_of_test(Source(self.given, Reading()))  # type: ignore[arg-type]
+                return name_of_test(Source(self.given, Reading()))
         return None
 
     @property
