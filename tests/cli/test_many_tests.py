@@ -56,3 +56,10 @@ def test_options_by_test_make_a_mapping():
     parsed = build_parser().parse_args(words.split())
     assert parsed.unit == {"": "U/L", "Na": "mmol/L"} and parsed.decimals == {"Na": 0}
     assert parsed.breaks == {"Na": ["1y", "5y"]} and parsed.method == "lms"
+
+
+def test_the_command_and_the_study_take_the_same_options_by_test():
+    from pedref.cli.options import _BY_TEST
+    from pedref.study.batching import BY_TEST
+
+    assert [name.replace("-", "_") for name in _BY_TEST] == list(BY_TEST)
