@@ -236,6 +236,12 @@ def test_a_timing_curve_is_described(tmp_path):
     assert "(Jones and Pewsey 2009)" in text and "The timing of puberty has an SD" in text
 
 
+def test_a_shared_step_stands_under_both_sexes():
+    steps = pd.DataFrame({"sex": ["F", "M", "all"], "from_day": [30, 30, 0], "misflagged_percent": 1.0})
+    starts = {sex: [row[0].text for row in rows] for sex, rows in laid_out(steps).parts.items()}
+    assert starts == {"Girls": ["0", "30"], "Boys": ["0", "30"]}
+
+
 def test_an_end_that_the_sample_cannot_fix_is_said_in_words():
     row = {"upper": 5.0, "upper_ci_low": 4.0, "upper_ci_high": np.inf}
     assert laid_out(pd.DataFrame([row]), 0).parts[""][0][0].interval == "4 to unbounded"

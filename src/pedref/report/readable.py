@@ -44,7 +44,8 @@ _GRADES = {
     **dict.fromkeys(["inconclusive", "doubtful", "change", "split", "undecided"], "doubtful"),
     **dict.fromkeys(["rejected", "not acceptable", "not met", "unreliable"], "unreliable"),
 }
-_PHONE, _HALF_PAGE, _ROWS_ON_A_PAGE = 54, 50, 22  # the first two in characters
+_PHONE, _HALF_PAGE, _WHOLE_PAGE = 54, 50, 100  # in characters
+_ROWS_ON_A_PAGE = 22
 
 
 class Cell(NamedTuple):
@@ -75,7 +76,8 @@ class Column:
 class Shown(NamedTuple):
     """`parts` are the rows under each caption. A `wide` table would not fit a phone.
 
-    Two parts may stand `beside` each other, and `short` ones are kept whole on paper.
+    Two parts may stand `beside` each other, and `short` ones are kept whole on paper. With `remarks`,
+    the last column has no room, and goes on a line of its own.
     """
 
     columns: list[Column]
@@ -84,6 +86,7 @@ class Shown(NamedTuple):
     beside: bool
     short: bool
     room: int
+    remarks: bool
 
 
 def laid_out(table: pd.DataFrame, decimals: int | None = None) -> Shown:
@@ -97,6 +100,7 @@ def laid_out(table: pd.DataFrame, decimals: int | None = None) -> Shown:
     ('Upper limit (U/L)', ('54', '53 to 56'))
     """
     table = table.loc[:, ~table.columns.duplicated()].rename(columns=str)
+    table = _whole_for_each_sex(table) if {"sex", "misflagged_percent"} <= set(table) else table
     captions = pd.Series("", table.index)
     if "sex" in table:
         if (table.sex != "all").any():
@@ -124,8 +128,23 @@ def laid_out(table: pd.DataFrame, decimals: int | None = None) -> Shown:
         parts.setdefault(caption, []).append(row)
     width = sum(column.width for column in columns)
     room = max((len(cell.interval) for column in columns for cell in column.cells), default=0)
+    remarks = width > _WHOLE_PAGE and columns[-1].words
     short = all(len(rows) <= _ROWS_ON_A_PAGE for rows in parts.values())
-    return Shown(columns, parts, width > _PHONE, len(parts) == 2 and width <= _HALF_PAGE, short, room)
+    return Shown(
+        columns, parts, width > _PHONE, len(parts) == 2 and width <= _HALF_PAGE, short, room, remarks
+    )
+
+
+def _whole_for_each_sex(steps: pd.DataFrame) -> pd.DataFrame:
+    """Rows that the sexes share stand under both, or each sex's ages would seem to have gaps."""
+    if (steps.sex == "all").all():
+        return steps
+    parts = (
+        steps[steps.sex.isin([sex, "all"])].assign(sex=sex)
+        for sex in "FM"
+        if sex in set(steps.sex) or "all" in set(steps.sex)
+    )
+    return pd.concat([part.sort_values(steps.columns[1]) for part in parts], ignore_index=True)
 
 
 def _column(table: pd.DataFrame, name: str, decimals: int | None, unit: str) -> Column:

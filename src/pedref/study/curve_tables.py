@@ -197,7 +197,8 @@ class CurveFiles:
             f"{ends}, so there is {joins}. "
             "Misflagged is the percentage of healthy children whom the step and the curve flag "
             "differently, and distance is the step's furthest from the curve, in z-score units. The table is "
-            "in steps.csv." + (' There, a row for "all" holds for girls and boys.' if shared else "")
+            "in steps.csv."
+            + ((' There, girls and boys share one row, for "all", where they agree.') if shared else "")
         )
         return Section(
             "Steps for a laboratory system",
