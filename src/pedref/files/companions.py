@@ -5,6 +5,7 @@ Each is known by what it holds, whatever it is called.
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -42,18 +43,19 @@ def sample(source: "Source") -> pd.DataFrame:
 def holding(source: "Source", accepts: Callable[[str], Any], share: float = 0.9) -> list[str]:
     """The unread columns in which this share of the cells that hold anything are accepted."""
 
+    @lru_cache(maxsize=2**14, typed=True)
+    def judged(cell: Any) -> bool | None:
+        """None for an empty cell. A wide file's columns have many cells in common."""
+        return None if (text := tidy(cell)).lower() in _NOTHING else bool(accepts(text))
+
     def accepted(cells: pd.Series) -> float:
         codes, texts = distinct(cells)
-        filled = [
-            (text, count)
-            for text, count in zip(map(tidy, texts), np.bincount(codes), strict=True)
-            if text.lower() not in _NOTHING
-        ]
-        return (
-            sum(count for text, count in filled if accepts(text)) / sum(count for _, count in filled)
-            if filled
-            else np.nan
-        )
+        counts = {True: 0, False: 0, None: 0}
+        for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
+            counts[judged(text)] += count
+            if counts[False] > (1 - share) * len(codes) + 1:  # the rest could not make up for these
+                return 0.0
+        return counts[True] / (counts[True] + counts[False]) if counts[True] or counts[False] else np.nan
 
     # The sample rules most columns out. One that is empty there may still hold something.
     return [

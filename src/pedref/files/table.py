@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pandas as pd
 
@@ -61,10 +61,11 @@ class Table:
 
         Case, spacing and a unit in brackets count only where they tell two headings apart.
         """
+        headings = tuple(self.frame.columns.tolist())
         for name in names:
             for key in (tidy, loosely, without_unit):
                 wanted = tidy(name) if key is tidy else loosely(name)
-                found = [heading for heading in self.frame.columns if key(heading) == wanted]
+                found = _headings_by(key, headings).get(wanted, [])
                 if len(found) > 1:
                     raise InputError(
                         f"{self.name} has several columns like {quoted(name)}: {listed(found)}. "
@@ -102,6 +103,14 @@ class Table:
         if self.comma_separated and not seen and not any(re.fullmatch(r"\d+,\d+", cell) for cell in cells):
             return {"point"}
         return seen
+
+
+@lru_cache(maxsize=64)
+def _headings_by(key: Callable[[str], str], headings: tuple[str, ...]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for heading in headings:
+        found.setdefault(key(heading), []).append(heading)
+    return found
 
 
 def without_unit(heading: str) -> str:

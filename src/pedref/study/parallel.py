@@ -1,8 +1,11 @@
 """Independent pieces of a study's work, spread over processes."""
 
+import gc
 import math
+import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import cache
 from typing import TypeVar
 
 from pedref.errors import InputError, Spelling, option, present_spelling, spelling
@@ -34,13 +37,28 @@ def run_all(pieces: Sequence[Callable[[], Outcome]], jobs: int, stage: str) -> l
     with bar(stage, len(pieces)) as advance:
         outcomes = {}
         # Closing stops the processes, which might otherwise write on after an interruption.
-        with closing(pool(delayed(_run)(*each, spell) for each in enumerate(pieces))) as finished:
+        with closing(
+            pool(delayed(_run)(*each, spell, stage, os.getpid()) for each in enumerate(pieces))
+        ) as finished:
             for place, outcome in finished:
                 outcomes[place] = outcome
                 advance()
     return [outcomes[place] for place in range(len(pieces))]
 
 
-def _run(place: int, piece: Callable[[], Outcome], spell: Spelling) -> tuple[int, Outcome]:
+def _run(
+    place: int, piece: Callable[[], Outcome], spell: Spelling, stage: str, caller: int
+) -> tuple[int, Outcome]:
     with spelling(spell):
-        return place, piece()
+        outcome = piece()
+    if os.getpid() != caller:
+        _settle(stage)
+    return place, outcome
+
+
+@cache
+def _settle(stage: str) -> None:
+    """Once a process has loaded a stage's libraries, it need not search them for garbage after every test."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000)
