@@ -1,5 +1,5 @@
 PYTHON ?= python3
-SUBJECTS ?= curves birth_and_puberty direct four_methods indirect indirect_real growth comparison verdicts commands
+SUBJECTS ?= growth curves birth_and_puberty indirect_real indirect comparison commands four_methods direct review verdicts
 BIN := .venv/bin
 READY := .venv/ready
 # The matrices are small, so extra BLAS threads only get in the way of the parallel tests.

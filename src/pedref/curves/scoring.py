@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
+from scipy.special import bdtrik, ndtr, ndtri
 
 from pedref.curves.curve import Curve
 from pedref.errors import InputError
@@ -126,6 +126,23 @@ def against_truth(curve: Curve, truth: Truth, ages: ArrayLike, *, coverage: floa
         "error": np.mean(np.abs(limits - true_limits) / local_sd, axis=1),
     }
     return pd.DataFrame(columns, pd.Index(years, name=curve.axis.heading))
+
+
+def by_chance(target: ArrayLike, children: ArrayLike) -> tuple[Floats, Floats]:
+    """The least and the most that chance makes of a percentage, at least 19 times in 20.
+
+    Examples
+    --------
+    >>> by_chance(5, [100])
+    (array([1.]), array([10.]))
+    """
+    sizes, share = np.maximum(np.asarray(children, dtype=float), 1), np.asarray(target, dtype=float) / 100
+
+    def quantile(tail: float) -> Floats:
+        """The binomial's, without scipy.stats, which is slow to load."""
+        return np.where((1 - share) ** sizes >= tail, 0, 100 * np.ceil(bdtrik(tail, sizes, share)) / sizes)
+
+    return quantile(0.025), quantile(0.975)
 
 
 def percentages(counts: pd.DataFrame) -> pd.DataFrame:

@@ -8,11 +8,15 @@ from itertools import product
 
 import pandas as pd
 
-from pedref.errors import InputError, PedrefWarning, option
+from pedref.errors import InputError, PedrefWarning, Quoting, option
 from pedref.files.headings import HEADINGS
 from pedref.files.sexes import holds_sexes, sex_named_in
 from pedref.files.table import Table, without_unit
 from pedref.files.text import listed, loosely, quoted, tidied
+
+
+class NoSuchTest(InputError):
+    """A table of limits has none for the test that is wanted."""
 
 
 def one_test(table: Table, test: str | None, likely: Sequence[str]) -> Table:
@@ -27,7 +31,7 @@ def one_test(table: Table, test: str | None, likely: Sequence[str]) -> Table:
             return replace(table, frame=table.frame.assign(**{cells.name: cells})[rows])
     tests = [cells for cells in columns if without_unit(cells.name) in usual]
     several = next((cells for cells in tests if cells.nunique() > 1), None)
-    for name in names:
+    for name in names if several is None else ():  # or else "Na" would be found in a heading "Name"
         own = [heading for heading in table.frame if loosely(heading).startswith(loosely(name))]
         if len(own) >= (1 if test else 3):  # tests side by side, as in "Height L" and "Weight L"
             shorn = {
@@ -36,15 +40,16 @@ def one_test(table: Table, test: str | None, likely: Sequence[str]) -> Table:
             }
             return replace(table, frame=table.frame.rename(columns=shorn))
     if several is not None:
-        raise InputError(
+        raise NoSuchTest(
             f"{table.name} has several tests in {quoted(several.name)}: {listed(several.unique())}. "
             f"Choose one, as in {option('test', several.iloc[0])}."
         )
     if test:
-        raise InputError(f"{table.name} has no limits for {option('test', test)}.")
+        raise NoSuchTest(f"{table.name} has no limits for {option('test', test)}.")
     if tests and names and not may_be_one_test(tests[0].iloc[0], names[0]):
         message = f"The results are called {quoted(names[0])}, and the limits {quoted(tests[0].iloc[0])}."
-        warnings.warn(message, PedrefWarning, stacklevel=2)
+        shared = f"The results are not called {quoted(tests[0].iloc[0])}, as the limits are."
+        warnings.warn(Quoting(message, shared), PedrefWarning, stacklevel=2)
     return table
 
 

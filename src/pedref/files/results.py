@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from pedref.errors import InputError, option
+from pedref.errors import InputError, Quoting, option
 from pedref.files.axes import read_axis
 from pedref.files.dates import read_dates
 from pedref.files.numbers import EMPTY, TEXT, UNCOMPUTED
@@ -118,7 +118,9 @@ def read_column(source: Source, role: str, name: str | None = None) -> pd.DataFr
     for problem in numbers.problem.categories[1:]:
         found = cells[numbers.problem == problem]
         if len(found) and problem != EMPTY:
-            source.notes.append(f"Not results, in {quoted(heading)}: {counted(found, 5)}.")
+            opening = f"Not results, in {quoted(heading)}:"
+            shared = f"{opening} {problem} in {len(found):,} of its cells."
+            source.notes.append(Quoting(f"{opening} {counted(found, 5)}.", shared))
         if problem == TEXT and len(found) and (found == UNCOMPUTED).any():
             raise InputError(
                 f"{quoted(heading)} has formulas whose values were never saved, as in row "
@@ -144,11 +146,8 @@ def results_of(
     heading = str(source.column("value", value).name)
     name_of_test(source)  # before the numbers, since one test's cells say nothing of another's
     frame = read_column(source, "value", heading)
-    in_brackets = unit_of(heading)
-    analyte = name_of_test(source) or (
-        heading.rsplit(in_brackets, 1)[0][:-1].strip() if is_unit(in_brackets) else heading
-    )
-    unit = unit_of_results(source, heading, frame.pop("unit"), in_brackets)
+    analyte = name_of_test(source) or name_in_heading(heading)
+    unit = unit_of_results(source, heading, frame.pop("unit"), unit_of(heading))
     if ("age" in need and not reading.along) or reading.age or reading.born or reading.age_range:
         frame["age"] = source.ages()
         source.leave_out(frame.index[frame.age.isna()], "no usable age")
@@ -188,6 +187,12 @@ def results_of(
     _note_comments(source)
     pa.default_memory_pool().release_unused()  # hundreds of megabytes, after millions of rows
     return Results(source, analyte, unit, frame.assign(**placed), axis)
+
+
+def name_in_heading(heading: str) -> str:
+    """A heading, less any unit in brackets."""
+    in_brackets = unit_of(heading)
+    return heading.rsplit(in_brackets, 1)[0][:-1].strip() if is_unit(in_brackets) else heading
 
 
 def _weights(source: Source) -> pd.Series:

@@ -1,9 +1,10 @@
 """A file's cells under their headings, and the ways to find a column among them."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 import pandas as pd
 
@@ -33,6 +34,8 @@ class Table:
         A workbook's hidden rows; and by heading, the rows that only continue a merged cell.
     epoch
         The year from which the file's format counts days, if it has one.
+    elsewhere, marks
+        In a `part` of a file: how many rows it lacks, by reason, and the whole file's decimal marks.
     """
 
     frame: pd.DataFrame
@@ -45,16 +48,24 @@ class Table:
     merged: Mapping[str, Sequence[int]] = field(default_factory=dict)
     epoch: str | None = None
     notes: Sequence[str] = ()
+    elsewhere: Mapping[str, int] = field(default_factory=dict)
+    marks: set[str] | None = None
+
+    def part(self, rows: pd.Index, reason: str) -> "Table":
+        """Some rows, whose cells read as they do in the whole. The others are only counted."""
+        elsewhere = Counter(self.skipped.values()) + Counter({reason: len(self.frame) - len(rows)})
+        return replace(self, frame=self.frame.loc[rows], skipped={}, elsewhere=elsewhere, marks=self._marks)
 
     def find(self, *names: str) -> str | None:
         """The heading of the first of `names` that the table has.
 
         Case, spacing and a unit in brackets count only where they tell two headings apart.
         """
+        headings = tuple(self.frame.columns.tolist())
         for name in names:
             for key in (tidy, loosely, without_unit):
                 wanted = tidy(name) if key is tidy else loosely(name)
-                found = [heading for heading in self.frame.columns if key(heading) == wanted]
+                found = _headings_by(key, headings).get(wanted, [])
                 if len(found) > 1:
                     raise InputError(
                         f"{self.name} has several columns like {quoted(name)}: {listed(found)}. "
@@ -84,12 +95,22 @@ class Table:
 
     @cached_property
     def _marks(self) -> set[str]:
+        if self.marks is not None:
+            return self.marks
         cells = self.frame.head(500).to_numpy().ravel()
         seen = decimal_marks(pd.unique(cells))
         # A file that parts its fields with commas, and never quotes one in a number, has decimal points.
         if self.comma_separated and not seen and not any(re.fullmatch(r"\d+,\d+", cell) for cell in cells):
             return {"point"}
         return seen
+
+
+@lru_cache(maxsize=64)
+def _headings_by(key: Callable[[str], str], headings: tuple[str, ...]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for heading in headings:
+        found.setdefault(key(heading), []).append(heading)
+    return found
 
 
 def without_unit(heading: str) -> str:

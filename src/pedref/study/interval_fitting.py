@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,19 @@ from pedref.files.tabulated import BandInterval
 from pedref.intervals import Interval
 from pedref.intervals.direct import METHODS as DIRECT_METHODS
 from pedref.intervals.direct import direct_interval_of
-from pedref.report import tables, wording
+from pedref.report import prose, tables, wording
+from pedref.report.cohort import Cohort
 from pedref.report.content import CAUTION, Chart, Report, Section, drawn
-from pedref.study import inputs
+from pedref.study import checking, inputs
 from pedref.study.anchoring import check_indirect_options, read_healthy
+from pedref.study.batching import for_each_test
 from pedref.study.children import file_findings, judged_in_context, measured, working_on
 from pedref.study.outcome import Study, combined, command
 from pedref.study.record import LEVEL
+from pedref.study.reviewing import ReviewFiles, interval_review
 
-_FIT = "The parts should add up to the histogram, and the healthy part should account for its main peak."
 
-
+@for_each_test
 @command("interval", f"{inputs.RESULTS} repeats weights")
 def interval(
     data: Data,
@@ -69,14 +72,20 @@ def interval(
     if indirect:
         from pedref.indirect.interval import indirect_interval_of as estimate  # slow to load
     fits: dict[str, Interval] = {}
-    children, well = {}, read_healthy(healthy, results, by_age=False)
+    children, samples, well = {}, {}, read_healthy(healthy, results, by_age=False)
     for sex, rows in list(results.by_sex()):
         with working_on(sex, rows):
             unless = f"A named {option('method')}" if automatic else None
             sample, children[sex] = measured(results, rows, by_age=False, unless=unless)
             own = {"healthy": well.get(sex), "illness": illness} if indirect else {}
             fit = estimate(sample, method, coverage=coverage, side=side, rng=seed, **own)
-        fits[sex] = judged_in_context(fit, source, sample, children[sex], about_file)
+        fits[sex], samples[sex] = judged_in_context(fit, source, sample, children[sex], about_file), sample
+
+    def of_band(sex: str, places: np.ndarray) -> Interval:
+        some, own = samples[sex].part(places), {"illness": illness} if indirect else {}
+        fit = estimate(some, method, coverage=coverage, side=side, rng=seed, **own)
+        return judged_in_context(fit, source, some, children[sex].iloc[places], [])
+
     source.notes += wording.by_sex({sex: fit.private_notes for sex, fit in fits.items()})
     limits = {sex: _for_ages(fit, *ages) if ages else fit for sex, fit in fits.items()}
     table = tables.by_sex(
@@ -89,12 +98,10 @@ def interval(
     values = {sex: rows.value.to_numpy() for sex, rows in children.items()}
     histograms = Chart(
         "histogram",
-        "The results and the limits. Bars of fewer than three results are not drawn.",
+        f"Results for {label}, with the reference limits as lines. Bars of fewer than three are omitted.",
         drawn(lambda: pedref.report.charts.histograms, intervals=fits, values=values, label=label),
         3.2,
     )
-    parts = drawn(lambda: pedref.report.charts.indirect_fits, intervals=fits, label=label)
-    checking = Section("Checking the fit", [_FIT], charts=[Chart("fit", "The fitted parts.", parts, 3.2)])
     notes, verdict = wording.premises(results, indirect), combined(fits)
     if source.has_ages() and ages is None:
         notes.append(f"All ages are pooled; {option('age_range')} picks a band, and curves follow age.")
@@ -104,29 +111,41 @@ def interval(
         headline=wording.headline(verdict),
         troubled=verdict.troubled,
         caution=CAUTION,
+        advice=wording.advice(verdict),
+        test=analyte or results.analyte,
+        label=label,
+        cohort=Cohort.of(results, indirect),
+        facts={"Method": wording.method(fits, coverage, indirect)},
+        decimals=results.decimals,
         notes=[*notes, *wording.notes_of(fits)],
         table=table,
         table_name="limits.csv",
         sections=[
             Section(
                 "Limits",
-                [f"Each limit has its {100 * level:g}% confidence interval (ci)."],
+                [f"Beside each limit, in brackets, is its {100 * level:g}% confidence interval."],
                 table,
                 [histograms],
             ),
-            *([checking] if indirect else []),
+            checking.interval_check(fits, label, indirect),
             Section("Flag rates", ["The percentage of this file's results beyond each limit."], rates),
         ],
         methods=[
-            *wording.censored(results.frame),
             *wording.intervals(fits, level, automatic),
-            *wording.anchoring(healthy is not None, illness),
+            *wording.treatment(results, list(well.values()), illness),
         ],
-        citations=["yan2022"]
-        if indirect
-        else ["horn1998" for fit in fits.values() if fit.method == "robust"],
+        findings=[f"{prose.intervals(fits, level, results.decimals, results.unit)} {prose.checks(verdict)}"],
         tables={"flag-rates.csv": rates},
     )
+    if bands:
+        reviews = {
+            sex: interval_review(
+                source, fits[sex], partial(of_band, sex), children[sex], bands[sex], level, results.decimals
+            )
+            for sex in bands
+        }
+        studied, name = sum(map(len, children.values())), analyte or results.analyte
+        report = ReviewFiles(reviews, studied, name, verdict, results.decimals, level).added_to(report)
     return Study(report=report, verdict=verdict, limits=limits, unit=results.unit)
 
 

@@ -9,6 +9,7 @@ import platform
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -28,9 +29,10 @@ from pedref.report.content import Report
 from pedref.report.tables import as_text, by_sex, interval_table
 from pedref.study.sharing import WITHHELD
 
-NAME = "record.json"
+NAME, NOTEBOOK = "record.json", "repeat.ipynb"
+INDEX = "tests.json"  # in the folder of many tests, the folder of each
 FORMAT, VERSION = "pedref-record", 2
-PRIVATE_OPTIONS = "private/options.json"
+PRIVATE_OPTIONS, PRIVATE_NOTES = "private/options.json", "private/notes.txt"
 # Each input's argument, and its role in a record.
 ROLES = {"data": "file", "pairs": "pairs", "limits": "curve", "current": "current", "healthy": "healthy"}
 # This option lists built-in names and inputs. Each input has the role "reference" and its place, from 1.
@@ -48,6 +50,7 @@ class Run:
     options: Mapping[str, Any] = field(default_factory=dict)
     inputs: Mapping[str, Any] = field(default_factory=dict)
     shown_where: Sequence[str] = ()
+    day: date = field(default_factory=date.today)
 
     @property
     def withheld(self) -> dict[str, Any]:
@@ -78,6 +81,7 @@ def settings(run: Run) -> dict[str, Any]:
         "format": FORMAT,
         "version": VERSION,
         "command": run.command,
+        "date": run.day.isoformat(),
         "options": {**run.options, **dict.fromkeys(run.withheld, run.shown_where)},
         "withheld": list(run.withheld),
         "versions": versions,
@@ -98,12 +102,27 @@ def make_record(run: Run, report: Report, limits: Reference, draft: Path, folder
             path = _keep(given, draft / "private" / role)
             inputs[role] = {"path": path.relative_to(draft).as_posix(), "sha256": checksums(path, role)}
     return settings(run) | {
+        "test": report.test,
         "inputs": inputs,
         "rows": {"used": len(report.source.ledger.used), "left out": report.source.ledger.left_out()},
         "verdict": report.headline,
         "verdicts": {sex: each.verdict.as_record() for sex, each in limits.items()},
         "results": result_checksums(report),
     }
+
+
+def private_folder(draft: Path) -> Path:
+    # On Windows a mode would replace the permissions that the folder inherits.
+    (draft / "private").mkdir(mode=0o777 if os.name == "nt" else 0o700, exist_ok=True)
+    return draft / "private"
+
+
+def keep_shared(run: Run, draft: Path, folder: Path) -> tuple[Path, str] | None:
+    """If many tests' results were no file: where they will be kept for all, and their checksum."""
+    if is_path(given := run.inputs["file"]):
+        return None
+    path = _keep(given, private_folder(draft) / "file")
+    return folder / path.relative_to(draft), checksums(path, "file")[path.name]
 
 
 def is_path(given: object) -> bool:
@@ -118,7 +137,15 @@ def check_destination(
     folder: Path, inputs: Mapping[str, Any], overwrite: bool, draft: Path | None = None
 ) -> None:
     """Refuse a folder that holds an input, or anything but an earlier run that may be replaced."""
-    replaceable = read_record(folder / NAME)["files"] if overwrite and (folder / NAME).is_file() else []
+    replaceable = []
+    if overwrite and (folder / NAME).is_file():
+        earlier = read_record(folder / NAME)
+        replaceable = earlier["files"]
+        for name in filter(_is_notebook, earlier["checksums"]):
+            if _is_edited(earlier, folder, name):
+                raise InputError(
+                    f"{folder / name} has been worked in since the run. Move it, or name a new folder."
+                )
     check_folder(
         folder,
         inputs=[Path(each) for each in inputs.values() if is_path(each)],
@@ -140,6 +167,9 @@ def _keep(given: Any, place: Path) -> Path:
     if isinstance(given, pd.DataFrame):
         write_csv(place.with_suffix(".csv"), table_of(given).frame)
         return place.with_suffix(".csv")
+    if hasattr(given, "studies"):  # the limits of many tests
+        given.save(place)
+        return place
     if all(isinstance(each, Curve) for each in given.values()):
         require_centiles(given, "save them from a study (give their table instead)")
         place.mkdir()
@@ -158,23 +188,38 @@ def _listed(item: Any) -> Any:
 def result_checksums(report: Report) -> dict[str, str]:
     """Of the tables as they are written. They are rounded, so the last bits of a float cannot upset this."""
     tables = {name: as_text(table) for name, table in report.tables.items()}
-    tables |= {report.table_name: report.written_table, "the flow of rows": report.source.ledger.flow()}
+    numbers = report.written_table.drop(columns=[*report.worded_columns])
+    tables |= {report.table_name: numbers, "the flow of rows": report.source.ledger.flow()}
     return {name: _digest(csv_parts(table)) for name, table in tables.items()}
 
 
 def file_checksums(folder: Path) -> dict[str, str]:
-    """Not of the withheld options, whose checksum would confirm a guess at a name."""
-    names = (path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file())
-    return {name: _file_digest(folder / name) for name in names if name != PRIVATE_OPTIONS}
+    """Not of the withheld options or notes, whose checksums would confirm a guess at a name or a result."""
+    unsummed = (PRIVATE_OPTIONS, PRIVATE_NOTES)
+    return {name: _file_digest(folder / name) for name in files_in(folder) if not name.endswith(unsummed)}
+
+
+def files_in(folder: Path) -> list[str]:
+    return [path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file()]
+
+
+def _is_notebook(name: str) -> bool:
+    return name.rpartition("/")[2] == NOTEBOOK
 
 
 def edited_files(record: Mapping[str, Any], folder: Path) -> tuple[str, ...]:
-    """The files beside a record that are no longer as the run wrote them. Any may have been deleted."""
+    """The files beside a record that are no longer as the run wrote them. Any may have been deleted.
+
+    The notebook is there to be worked in.
+    """
     return tuple(
-        name
-        for name, checksum in record["checksums"].items()
-        if (path := folder / name).is_file() and _file_digest(path) != checksum
+        name for name in record["checksums"] if not _is_notebook(name) and _is_edited(record, folder, name)
     )
+
+
+def _is_edited(record: Mapping[str, Any], folder: Path, name: str) -> bool:
+    checksum = record["checksums"].get(name)
+    return bool(checksum) and (folder / name).is_file() and _file_digest(folder / name) != checksum
 
 
 def _file_digest(path: Path) -> str:
@@ -256,7 +301,10 @@ def earlier_run(limits: object) -> dict[str, Any]:
 
 
 def checksums(path: Path, role: str) -> dict[str, str]:
-    files = table_files(path) if role.startswith(REFERENCE) else curve_files(path)
+    if (path / INDEX).is_file():
+        files = [file for own in sorted(path.glob("*/limits.csv")) for file in curve_files(own.parent)]
+    else:
+        files = table_files(path) if role.startswith(REFERENCE) else curve_files(path)
     folder = path if path.is_dir() else path.parent
     return {
         file.relative_to(folder).as_posix(): hashlib.sha256(read_bytes(file)).hexdigest() for file in files
