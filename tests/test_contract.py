@@ -105,9 +105,7 @@ def test_the_library_gives_one_treatment(kind, way):
 
 @pytest.mark.parametrize("job", ["curves", "interval"])
 @pytest.mark.parametrize("kind", DIRT)
-def test_a_study_gives_it_too_and_every_form_of_its_limits_flags_alike(kind, job, tmp_path, monkeypatch):
-    monkeypatch.setattr("pedref.report.charts.as_png", lambda chart: b"")
-    monkeypatch.setattr("pedref.report.documents.as_png", lambda chart: b"")
+def test_a_study_gives_it_too_and_every_form_of_its_limits_flags_alike(kind, job, tmp_path, no_charts):
     dirt = DIRT[kind]
     result = getattr(study, job)(pd.DataFrame({"age": dirt.age, "value": dirt.cells}), value="value")
     check(of_study(result), dirt)

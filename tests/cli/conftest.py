@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from pedref.cli import main
-from pedref.report.figures import Drawing
 
 EXAMPLES = Path(__file__).parents[2] / "data" / "examples"
 
@@ -38,13 +37,3 @@ def creatinine(pedref, tmp_path_factory):
     options = "--value Result --where Test=Creatinine --born Born --sampled Sampled --sex Sex --id Patient"
     assert pedref(f"curves @study {options} --current @current --out", folder).status == 0
     return folder
-
-
-@pytest.fixture
-def no_charts(monkeypatch):
-    """For tests of the files around the charts, which are slow to draw."""
-    monkeypatch.setattr("pedref.report.figures.as_png", lambda chart: b"")
-    monkeypatch.setattr(
-        "pedref.report.documents.as_drawing",
-        lambda number, chart: Drawing(number, chart.file(number), chart.caption, b"", 8, 4, False),
-    )

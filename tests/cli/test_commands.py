@@ -43,8 +43,9 @@ def test_every_row_is_accounted_for(creatinine):
 
 
 def test_shared_files_hold_no_id_date_or_address(creatinine):
+    day_of_run = json.loads((creatinine / "record.json").read_text())["date"]
     for path in filter(lambda path: path.is_file(), creatinine.iterdir()):
-        text = re.sub(r'base64,[^"]+', "", path.read_text(encoding="utf-8"))
+        text = re.sub(rf'base64,[^"]+|{day_of_run}', "", path.read_text(encoding="utf-8"))
         assert not re.search(r"S\d{4}|\d\d\.\d\d\.20\d\d|20\d\d-\d\d-\d\d|https?:|<script", text), path.name
 
 

@@ -45,7 +45,11 @@ def _curve(ax: Axes, curve: Curve, coverage: float, name: str, place: int) -> No
     lines = np.ma.masked_invalid(np.where(within(curve.empty_ages, ages)[:, None], np.nan, numbers))
     if not place:
         set_age_axis(
-            ax, curve, last == curve.age_range[1] and lines.count() > 0 and needs_room(curve, ages, numbers)
+            ax,
+            curve,
+            last == curve.age_range[1]
+            and lines.count() > 0
+            and needs_room(curve, ages, lines.filled(np.nan)),
         )
     ax.plot(ages, lines[:, 0], **_STYLES[place])
     ax.plot(ages, lines[:, 1], label=name, **_STYLES[place])
