@@ -63,7 +63,7 @@ def test_a_study_of_tables_in_memory_can_be_repeated_from_its_folder(curves, tmp
 def test_the_notebook_view_is_the_report_and_text_stays_text():
     rows = CHILDREN.rename(columns={"urea": "<b>urea"})
     view = study.interval(rows, value="<b>urea", age_range=(5, 7))._repr_html_()
-    assert "Reference interval for" in view and "data:image/png" in view and "<b>" not in view
+    assert "Reference interval for" in view and "data:image/svg+xml" in view and "<b>" not in view
 
 
 def test_rows_of_a_table_keep_their_positions_and_the_table_is_untouched():
