@@ -1,19 +1,20 @@
 """Time and memory of the commands on simulated exports, and a check of the installed package.
 
-Usage: python bench/commands.py [speed] [many] [install] [--routine ROWS] [--tests N]
+Usage: python bench/commands.py [speed] [many] [install]
 """
 
-import argparse
 import os
 import subprocess
 import sys
-import time
+from collections.abc import Callable
+from functools import wraps
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from recording import main
 
 from pedref.simulate.growth import growth_records
 from pedref.simulate.healthy import UNITS, healthy_children, healthy_results
@@ -21,6 +22,15 @@ from pedref.simulate.healthy import UNITS, healthy_children, healthy_results
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "data" / "examples"
 COLUMNS = "--value Result --born Born --sampled Sampled --sex Sex --id Patient"
+
+
+def in_scratch(job: Callable[[Path], pd.DataFrame | None]) -> Callable[[], pd.DataFrame | None]:
+    @wraps(job)
+    def run() -> pd.DataFrame | None:
+        with TemporaryDirectory() as folder:
+            return job(Path(folder))
+
+    return run
 
 
 def write_export(path: Path, rows: int, ill: float) -> None:
@@ -60,17 +70,17 @@ def measure(arguments: list[str], folder: Path, times: int = 3) -> dict[str, flo
     settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
     command, runs = [sys.executable, "-c", launcher, sys.executable, *arguments], []
     for _ in range(times):
-        start = time.perf_counter()
         done = subprocess.run(command, cwd=folder, env=settings, capture_output=True, text=True)
         if done.returncode:
             sys.exit(f"{' '.join(arguments)} failed:\n{done.stderr}")
-        runs.append([*map(float, done.stdout.split()), time.perf_counter() - start])
-    cpu, peak, wall = min(runs)
+        runs.append(list(map(float, done.stdout.split())))
+    cpu, peak = min(runs)
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-    return {"CPU s": round(cpu, 2), "wall s": round(wall, 2), "MB": round(megabytes)}
+    return {"CPU s": round(cpu, 2), "MB": round(megabytes)}
 
 
-def speed(folder: Path, routine: int) -> None:
+@in_scratch
+def speed(folder: Path, routine: int = 2_000_000) -> pd.DataFrame:
     write_export(folder / "small.csv", 1000, ill=0)
     write_export(folder / "study.csv", 10_000, ill=0)
     write_export(folder / "large.csv", 100_000, ill=0)
@@ -98,7 +108,7 @@ def speed(folder: Path, routine: int) -> None:
     }
     runs = {name: ["-c", code] for name, code in peers.items()}
     runs |= {name: ["-m", "pedref", *job.split()] for name, job in jobs.items()}
-    print(pd.DataFrame.from_dict({name: measure(run, folder) for name, run in runs.items()}, orient="index"))
+    return pd.DataFrame.from_dict({name: measure(run, folder) for name, run in runs.items()}, orient="index")
 
 
 def write_panel(folder: Path, tests: int) -> list[str]:
@@ -116,7 +126,8 @@ def write_panel(folder: Path, tests: int) -> list[str]:
     return list(columns)
 
 
-def many(folder: Path, tests: int) -> None:
+@in_scratch
+def many(folder: Path, tests: int = 40) -> pd.DataFrame:
     """Many tests with their reports, against the mean of one test's whole command on a file of its own."""
     names = write_panel(folder, tests)
     common = ["--age", "age", "--sex", "sex", "--overwrite", "--out"]
@@ -132,9 +143,10 @@ def many(folder: Path, tests: int) -> None:
     for name, job in jobs.items():
         found[f"{tests} tests, {name}"] = measure(["-m", "pedref", "curves", *job, *common, name], folder, 1)
     table = pd.DataFrame.from_dict(found, orient="index")
-    print(table.assign(**{"times the CPU of one": table["CPU s"] / table["CPU s"].iloc[0]}).round(1))
+    return table.assign(**{"times the CPU of one": table["CPU s"] / table["CPU s"].iloc[0]}).round(1)
 
 
+@in_scratch
 def install(folder: Path) -> None:
     """Install the last commit in two ways, and run every command in a new environment outside the tree."""
     quiet = {"cwd": folder, "check": True, "capture_output": True}
@@ -164,15 +176,4 @@ def install(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", default=["speed", "many", "install"])
-    parser.add_argument("--routine", type=int, default=2_000_000)
-    parser.add_argument("--tests", type=int, default=40)
-    options = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        if "speed" in options.jobs:
-            speed(Path(scratch), options.routine)
-        if "many" in options.jobs:
-            many(Path(scratch), options.tests)
-        if "install" in options.jobs:
-            install(Path(scratch))
+    main(speed, many, install)

@@ -1,20 +1,17 @@
 """Steps on real assays, and the review's errors on simulated truth.
 
-Usage: python bench/review.py [CALIPER_FILE] [steps] [decisions]
+Usage: python bench/review.py [steps] [decisions]
 
-The file can also be named by the variable CALIPER_FILE; without it, `steps` is skipped. It has the columns
+For `steps`, CALIPER_FILE names a table with the columns
 analyte, unit, sex, age_days and value, for the healthy children of Colantonio et al., Clin Chem 2012;58:854.
 The AdRI project (github.com/SandraKla/AdRI) publishes them, one file for each assay.
 """
 
-import os
-import sys
-import warnings
-
 import numpy as np
 import pandas as pd
+from recording import main, named_path
 
-from pedref import PedrefWarning, direct_interval, fit_curve, review_limits, study
+from pedref import direct_interval, fit_curve, review_limits, study
 from pedref.comparison.review import DECISIONS, FEWEST, TOO_FEW
 from pedref.curves import lms_curve
 from pedref.files.references import read_intervals
@@ -26,8 +23,10 @@ BANDS = pd.DataFrame({"age_from": [2, 6, 10, 14], "age_to": [6, 10, 14, 18]})
 SHIFTS = {"right": 0, "0.2 SD out": 0.2, "0.75 SD out": 0.75, "1 SD out": 1.0}
 
 
-def steps(path):
+def steps():
     """Rows, and the share misflagged: under the curve, and counted among the real children."""
+    if not (path := named_path("CALIPER_FILE")):
+        return None
     found = {}
     for assay, rows in pd.read_csv(path).groupby("analyte"):
         for name, options in {"round": {}, "tolerance 0.25": {"tolerance": 0.25}}.items():
@@ -51,7 +50,7 @@ def steps(path):
             )
     table = pd.DataFrame(found).T
     table.loc["median"] = table.median()
-    return table.round(1)
+    return table.round(1).rename_axis("Assay")
 
 
 def _truth(rng, rise):
@@ -96,14 +95,10 @@ def decisions(sizes=(30, 60, 120, 500), repeats=30, seed=0):
                         )
     table = pd.DataFrame(found, columns=["by", "present limits", "children", "decision"])
     shares = table.groupby(["by", "present limits", "children"]).decision.value_counts(normalize=True)
-    return (100 * shares.unstack(fill_value=0).reindex(columns=list(DECISIONS), fill_value=0)).round(1)
+    shares = 100 * shares.unstack(fill_value=0).reindex(columns=list(DECISIONS), fill_value=0)
+    text = shares.apply(lambda row: " / ".join(f"{share:.0f}" for share in row), axis=1)
+    return text.unstack().add_suffix(" children a band")
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", PedrefWarning)
-    jobs = [each for each in sys.argv[1:] if each in ("steps", "decisions")]
-    path = next((each for each in sys.argv[1:] if each not in jobs), os.environ.get("CALIPER_FILE"))
-    if "steps" in (jobs or ["steps"]):
-        print(steps(path).to_string() if path else "Steps on real assays are skipped: give CALIPER_FILE.")
-    if "decisions" in (jobs or ["decisions"]):
-        print(decisions().to_string())
+    main(steps, decisions)
