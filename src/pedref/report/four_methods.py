@@ -242,7 +242,7 @@ class FourMethods:
                 f"{wording.joined(list(parts))}. "
                 f"Of {years} years of age, the number whose rate departed from its target by more than "
                 f"chance was {wording.joined(list(strayed))}; "
-                f"up to {years / 20:.1f} would be expected of true limits."
+                f"true limits would average at most {years / 20:.1f}."
             )
         return lines
 
