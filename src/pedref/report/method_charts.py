@@ -42,6 +42,9 @@ def overlaid(
     # Room for the legend, above the curves.
     top = max(each.dataLim.y1 for each in figure.axes)
     bottom = min(each.dataLim.minposy for each in figure.axes) if scales["log"] else ax.get_ylim()[0]
+    floors = [floor for each in models.values() if (floor := each.measuring_range[0]) is not None]
+    if floors and min(floors) > bottom:  # a limit beneath the measuring range is the model's guess
+        bottom = ax.set_ylim(bottom=min(floors))[0]
     ax.set_ylim(top=top * (top / bottom) ** 0.22 if scales["log"] else top + 0.22 * (top - bottom))
 
 
