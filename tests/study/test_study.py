@@ -159,3 +159,11 @@ def test_type_checkers_see_every_public_name(package):
     imports = [line for line in inspect.getsource(package).splitlines() if line.startswith("    from ")]
     seen = {name for line in imports for name in line.split(" import ")[1].split(", ")}
     assert set(package.__all__) == set(package._HOMES) <= seen
+
+
+def test_a_run_s_table_gives_no_limits_where_it_had_no_children(tmp_path):
+    children = healthy_children(3000, sex="F", age_range=(1, 18))
+    study.curves(children[~children.age.between(6, 12)], value="creatinine", age="age").save(tmp_path / "run")
+    patients = pd.DataFrame({"age": [3.5, 9.5], "creatinine": [30, 40]})
+    scored = study.score(tmp_path / "run" / "limits.csv", patients, value="creatinine").table()
+    assert scored.upper.isna().tolist() == [False, True]

@@ -146,11 +146,19 @@ def read_limits(
         raise InputError(f"The record beside {given} is damaged: its verdicts cannot be read.") from None
     # A saved curve has its own verdict. A table has room only for the grade.
     limits = {
-        sex: replace(each, verdict=verdicts[sex]) if sex in verdicts and each.n is None else each
+        sex: _with_verdict(each, verdicts[sex]) if sex in verdicts and each.n is None else each
         for sex, each in limits.items()
     }
     tabled = not isinstance(given, str | PathLike) or curve_files(given)[0].suffix.lower() != ".json"
     return Stated(limits, unit, coverage, Run(options={"coverage": coverage}), tabled)
+
+
+def _with_verdict(limits: Curve | Interval, verdict: Verdict) -> Curve | Interval:
+    """A table's rows would be joined across the ages at which its run found no children."""
+    if isinstance(limits, Curve):
+        gaps = [span for each in verdict.findings if each.kind == "no children" for span in each.ages]
+        limits = replace(limits, empty_ages=tuple(gaps))
+    return replace(limits, verdict=verdict)
 
 
 def _cdc_by_name(given: GivenLimits, test: str | None) -> Reference | None:
