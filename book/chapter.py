@@ -1,5 +1,7 @@
 """What every chapter shares: the style of figures and tables, and a way to put computed numbers in prose."""
 
+import os
+
 import pandas as pd
 from bs4 import BeautifulSoup
 from IPython import get_ipython
@@ -39,6 +41,7 @@ def table_html(shown: pd.DataFrame | Result) -> str:
 
 
 use_style()
+os.environ["PEDREF_NO_PROGRESS"] = "1"  # or a slow machine would print what a fast one does not
 pd.set_option("display.width", 160, "display.max_columns", 30)
 if shell := get_ipython():
     for kind in (pd.DataFrame, Result):

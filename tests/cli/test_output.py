@@ -170,6 +170,15 @@ def test_slow_work_says_what_it_is_doing(pedref, monkeypatch):
     assert "Working on 600 results" in pedref(INTERVAL).said
 
 
+def test_progress_can_be_turned_off_however_slow_the_work(pedref, monkeypatch):
+    monkeypatch.setattr("pedref.cli.run._PATIENCE", 0)
+    monkeypatch.setattr("pedref.study.progress._SECONDS_BETWEEN_LOGGED_BARS", 0)
+    many = "interval @review --by Test --value Result --age-range 5 7 --born Born --sampled Sampled --jobs 1"
+    assert "0/6" in pedref(many).said and "..." in pedref(INTERVAL).said
+    monkeypatch.setenv("PEDREF_NO_PROGRESS", "1")
+    assert "0/6" not in pedref(many).said and "..." not in pedref(INTERVAL).said
+
+
 def test_a_run_without_files_loads_nothing_for_drawing():
     pd.read_csv("data.csv").assign(age=np.linspace(1, 9, 600)).to_csv("data.csv", index=False)
     code = (

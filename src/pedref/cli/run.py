@@ -6,6 +6,7 @@ import sys
 import threading
 import warnings
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from pedref import study as studies
@@ -16,7 +17,7 @@ from pedref.files.text import tidy
 from pedref.files.writing import csv_parts
 from pedref.study.batch import Batch
 from pedref.study.outcome import Study
-from pedref.study.progress import LOGGER
+from pedref.study.progress import LOGGER, wanted
 from pedref.study.record import ROLES, check_destination
 
 _MOST_LINES_ON_A_TERMINAL = 200
@@ -68,7 +69,7 @@ def run(options: Namespace) -> int:
     if len(piped) > 1:
         raise InputError("Only one input can be -, standard input.")
     arguments |= {name: io.BytesIO(sys.stdin.buffer.read(MAX_BYTES + 1)) for name in piped}
-    with _Progress():
+    with _Progress() if wanted() else nullcontext():
         with warnings.catch_warnings(action="ignore", category=PedrefWarning):  # the headline says it
             study: Study = getattr(studies, command.replace("-", "_"))(**arguments)
         if out is not None:

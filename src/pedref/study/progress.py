@@ -1,6 +1,7 @@
 """What a study is doing. The command shows it once the work has taken a while."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,11 @@ from contextvars import ContextVar
 LOGGER = logging.getLogger("pedref")
 _SECONDS_BETWEEN_LOGGED_BARS = 10
 _under_a_bar = ContextVar("under_a_bar", default=False)
+
+
+def wanted() -> bool:
+    """Progress depends on the machine's speed, so output that must be the same each time goes without."""
+    return not os.environ.get("PEDREF_NO_PROGRESS")
 
 
 def announce(stage: str) -> None:
@@ -29,7 +35,13 @@ def bar(stage: str, tests: int) -> Iterator[Callable[[], object]]:
     token = _under_a_bar.set(True)
     try:
         with tqdm(
-            desc=stage, total=tests, unit="test", delay=wait, mininterval=wait / 5, leave=wait > 0
+            desc=stage,
+            total=tests,
+            unit="test",
+            delay=wait,
+            mininterval=wait / 5,
+            leave=wait > 0,
+            disable=not wanted(),
         ) as shown:
             yield shown.update
     finally:
