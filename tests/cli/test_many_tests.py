@@ -18,6 +18,8 @@ def test_the_example_review_shows_every_decision_and_can_be_repeated(pedref, tmp
         "too few children",
         "keep",
     ]
+    for row in done.table.query("attention in ['change', 'split']").itertuples():
+        assert f"from {row.flagged_before_percent}% to {row.flagged_after_percent}% of" in row.message
     pd.testing.assert_frame_equal(done.table, pd.read_csv(tmp_path / "out/summary.csv"))
     assert pedref("rerun", tmp_path / "out/Uric acid").status == 0
     (tmp_path / "out/ALP/steps.csv").write_text("edited")

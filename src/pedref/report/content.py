@@ -86,6 +86,8 @@ class Report:
         "[@cole1992]"; `citations` are the keys of any others.
     tables, curves
         Further tables, by the names of their files, and curves to save, by sex.
+    review
+        The decision on each present band, before its rates are rounded for review.csv.
     more_curves
         Further curves, by the names of their files.
     private_columns, private_charts
@@ -118,6 +120,7 @@ class Report:
     citations: Sequence[str] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     curves: Mapping[str, Curve] = field(default_factory=dict)
+    review: pd.DataFrame | None = None
     more_curves: Mapping[str, Curve] = field(default_factory=dict)
     private_columns: pd.DataFrame | None = None
     private_charts: Sequence[Chart] = ()

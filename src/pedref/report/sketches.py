@@ -98,9 +98,9 @@ def _span(entry: Entry, limits: list[Curve | Interval]) -> tuple[tuple[float, fl
         return (min(ends), max(ends)), curves[0].axis.unit or ""
     ends = [end for each in curves for end in each.age_range]
     ends += [end for each in limits if isinstance(each, BandInterval) for end in (each.age_from, each.age_to)]
-    if not ends and entry.review is not None and entry.review.age_to.notna().any():
+    if not ends and entry.review is not None and np.isfinite(entry.review.age_to).any():
         judged = entry.review[entry.review.children > 0]
-        ends = [*judged.age_from, *judged.age_to.fillna(np.inf)]
+        ends = [*judged.age_from, *judged.age_to]
     if not ends:
         return None, ""
     first, last = min(ends), max(ends)
@@ -129,7 +129,7 @@ def _present(entry: Entry, sex: str, first: float, last: float) -> Floats:
     """A row for each band: its two ages and its two limits."""
     if entry.review is None:
         return np.empty((0, 4))
-    bands = _own(entry.review, sex).fillna({"age_to": np.inf})
+    bands = _own(entry.review, sex)
     bands = bands[(bands.age_to > first) & (bands.age_from < last)]
     return bands[["age_from", "age_to", "old_lower", "old_upper"]].to_numpy(float)
 

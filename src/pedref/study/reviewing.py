@@ -247,4 +247,5 @@ class ReviewFiles:
             methods=[*report.methods, f"The limits in use were reviewed for each band and sex. {_RULE}"],
             findings=[*report.findings, self._findings()],
             tables={**report.tables, "review.csv": self.table()},
+            review=self.bands,
         )
