@@ -182,7 +182,9 @@ def test_a_function_links_to_its_entry_under_the_name_that_users_type(page, site
 
 def test_the_last_chapter_shows_its_report_and_offers_it(page, site):
     page.goto(f"{site}book/12-export-to-report.html")
-    expect(page.frame_locator("article iframe").locator("h1")).to_contain_text("Creatinine")
+    frames = page.locator("article iframe")
+    expect(frames.first.content_frame.locator("h1")).to_contain_text("6 tests")
+    expect(frames.last.content_frame.locator("h1")).to_contain_text("Creatinine")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download this report").click()
     assert "Steps for a laboratory system" in download.value.path().read_text(encoding="utf-8")
