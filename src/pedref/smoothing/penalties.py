@@ -87,8 +87,9 @@ class LearnedPenalty(Penalty):
         # From here on, variances are multiples of the expected ones.
         squares = (contrasts @ evidence.coefficients) ** 2 / self.expected
         variances = 1 / (weights * self.expected)
-        level = np.exp((freedom + 0.02) @ np.log(variances) / np.sum(freedom + 0.02))
-        level = (level * np.sum(squares / variances) + self.count) / (freedom.sum() + self.count)
+        total = float(freedom.sum())
+        level = np.exp((freedom + 0.02) @ np.log(variances) / (total + 0.02 * learned))
+        level = (level * (squares / variances).sum() + self.count) / (total + self.count)
         if self.neighbours is not None:
             level = (self.neighbours @ squares + self.firmness * level) / (
                 self.neighbours @ freedom + self.firmness
@@ -104,7 +105,7 @@ class LearnedPenalty(Penalty):
     def _freedom(self, covariance: Floats) -> Floats:
         """Each learned contrast's degrees of freedom."""
         contrasts, weights = self.contrasts[: len(self.expected)], self.weights[: len(self.expected)]
-        return np.maximum(1 - weights * np.sum(contrasts @ covariance * contrasts, axis=1), 1e-9)
+        return np.maximum(1 - weights * (contrasts @ covariance * contrasts).sum(axis=1), 1e-9)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """B-splines over a power of age: the form in which every parameter of a curve is held."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -66,7 +67,7 @@ class Basis:
         """Straight lines between ages; an age given twice is a jump."""
         return cls(np.r_[ages[0], ages, ages[-1]], 1)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return len(self.knots) - self.degree - 1
 

@@ -47,8 +47,9 @@ class Term:
     centre: float = 0.0
     stride: float = np.inf  # the most that one step may change it
 
-    def at_bins(self) -> Floats:
-        return self.coefficients if self.basis.size == 1 else self.design @ self.coefficients
+    def at_bins(self, coefficients: Floats | None = None) -> Floats:
+        coefficients = self.coefficients if coefficients is None else coefficients
+        return coefficients if self.basis.size == 1 else self.design @ coefficients
 
     def strides(self, change: Floats) -> float:
         return float(np.abs(self.design @ change).max() / self.stride)
@@ -134,7 +135,13 @@ def solve(
         return moved
 
     def likelihood_at(departures: Floats) -> Likelihood:
-        return likelihood_of({name: term.at_bins() for name, term in terms_at(departures).items()})
+        coefficients = centre + departures
+        return likelihood_of(
+            {
+                name: term.at_bins(coefficients[blocks[name]] if name in blocks else None)
+                for name, term in terms.items()
+            }
+        )
 
     # A trial step may overflow. Its likelihood is then not finite, and the step is halved.
     with np.errstate(all="ignore"):
@@ -215,7 +222,7 @@ def _propose(
 
 def _leverage(design: Floats, bin_information: Floats, precision: Floats) -> Floats:
     """Each bin's share of a term's degrees of freedom."""
-    return bin_information * np.sum(design @ _invert(precision)[0] * design, axis=1)
+    return bin_information * np.einsum("ij,ij->i", design @ _invert(precision)[0], design)
 
 
 def _assemble(
@@ -225,14 +232,17 @@ def _assemble(
     terms: Mapping[str, Term],
     blocks: Mapping[str, slice],
 ) -> tuple[Floats, Floats]:
-    score = np.concatenate([scores[order.index(name)] @ terms[name].design for name in blocks])
-    information = np.zeros((len(score), len(score)))
-    designs = np.vstack([terms[name].design.T for name in blocks])
-    owners = np.concatenate([np.full(terms[name].basis.size, order.index(name)) for name in blocks])
-    for name, at in blocks.items():
+    places = [order.index(name) for name in blocks]
+    designs = [terms[name].design for name in blocks]
+    score = np.concatenate([scores[place] @ design for place, design in zip(places, designs, strict=True)])
+    information, columns = np.empty((len(score), len(score))), np.hstack(designs).T.copy()
+    owners = np.repeat(places, [design.shape[1] for design in designs])
+    for place, design, at in zip(places, designs, blocks.values(), strict=True):
         later = slice(at.start, None)
-        product = (bin_information[order.index(name), owners[later]] * designs[later]) @ terms[name].design
-        information[later, at], information[at, later] = product, product.T
+        weighted = bin_information[place].take(owners[later], axis=0)
+        weighted *= columns[later]
+        information[later, at] = product = weighted @ design
+        information[at, later] = product.T
     return score, information
 
 
@@ -245,6 +255,10 @@ def _scatter(
 
 
 def _invert(precision: Floats) -> tuple[Floats, float]:
-    root = np.linalg.cholesky(precision)
-    inverse_root = lapack.dtrtri(root, lower=True)[0]
-    return inverse_root.T @ inverse_root, 2 * float(np.log(np.diag(root)).sum())
+    # The matrices are so small that numpy's wrapper of this call would cost as much as the call.
+    root, failed = lapack.dpotrf(precision.T, lower=True)
+    if failed:
+        raise np.linalg.LinAlgError("The precision is not positive definite.")
+    log_determinant = 2 * float(np.log(root.diagonal()).sum())
+    inverse_root = lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
+    return inverse_root.T @ inverse_root, log_determinant
