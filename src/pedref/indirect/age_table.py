@@ -19,7 +19,7 @@ _AGE_BINS = 110
 _VALUE_BINS = 40
 # In the pilot's SDs. Further results share the open bins: how ill the very ill are says nothing of the
 # healthy.
-_REACH = 6.0
+_REACH = 5.0
 _PILOT_RESULTS = 60_000
 # Not the logarithm, which leaves too few knots for the ages where a hospital has fewest children.
 _AGE_POWERS = (1, 0.75, 0.5, 0.33)
