@@ -70,7 +70,7 @@ def _cell(value: Any) -> str:
         return ""
     if isinstance(value, str | bool | np.bool_):
         return "" if value == "index" or re.fullmatch(r"level_\d", str(value)) else str(value)
-    if isinstance(value, int | np.integer) or abs(value) >= 100 or value == round(value):
+    if isinstance(value, int | np.integer) or abs(value) >= 100 or abs(value - round(value)) < 1e-9:
         return f"{value:,.0f}"
     return f"{value:.{min(2 - int(np.floor(np.log10(abs(value)))), 4)}f}"
 
