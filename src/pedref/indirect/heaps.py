@@ -57,11 +57,9 @@ def unheaped(sample: Measurements) -> tuple[Measurements, tuple[str, ...]]:
 
 def _coarse_grid(tally: Tally, fine_step: float) -> tuple[float, float] | None:
     """One point and the step of an even grid whose values stand above their neighbours, beyond chance."""
-    if (
-        tally.counts.max(initial=0) < 10
-    ):  # no heap could be clear, and millions of values need not be compared
-        return None
     values, counts = tally.values[1:-1], tally.counts[1:-1]
+    if counts.max(initial=0) < 10:  # no heap could be clear, so millions of values need not be compared
+        return None
     beside = np.maximum(tally.counts[:-2], tally.counts[2:])
     excess, variance = counts - 1.2 * beside, counts + beside
     clear = np.flatnonzero(excess > 3 * np.sqrt(variance))
