@@ -48,7 +48,7 @@ def main(*jobs: Job) -> None:
 
 def with_table(page: str, key: str, table: str) -> str:
     marker = f"<!-- {key} -->\n"
-    changed, count = re.subn(rf"{re.escape(marker)}\n?(\|.*\n)*", lambda _: f"{marker}\n{table}\n", page)
+    changed, count = re.subn(rf"{re.escape(marker)}(\n(\|.*\n)+)?", lambda _: f"{marker}\n{table}\n", page)
     if count != 1:
         raise ValueError(f"The benchmarks page needs one line {marker.strip()}, and has {count}.")
     return changed

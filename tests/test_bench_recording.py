@@ -17,6 +17,10 @@ def test_a_table_replaces_only_its_own():
     assert RECORDING["with_table"](page, "x.one", RECORDING["as_markdown"](table)) == page.replace(
         "| old |\n|---|", new
     )
+    assert (
+        RECORDING["with_table"]("<!-- x.one -->\n\nMore\n", "x.one", new)
+        == f"<!-- x.one -->\n\n{new}\n\nMore\n"
+    )
     with pytest.raises(ValueError, match="has 0"):
         RECORDING["with_table"](page, "x.three", new)
 

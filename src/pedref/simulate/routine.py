@@ -124,7 +124,9 @@ def with_illness(
     slopes = np.where(_Z > 0, logs[-1] - logs[-100], logs[99] - logs[0]) / (seen[99] - seen[0])
     healthy = np.exp(np.interp(_Z, seen, logs) + slopes * (_Z - _Z.clip(seen[0], seen[-1])))
     high = _raised(ill, high_share, rng)
-    added = np.r_[_ill_results(law, healthy, 1, high, rng), _ill_results(law, healthy, -1, ill - high, rng)]
+    # The ill follow a smoothed shape, or they would heap on each of the few well results in a tail.
+    smooth = np.exp(np.interp(_Z, _Z[::75], np.log(healthy[::75])))
+    added = np.r_[_ill_results(law, smooth, 1, high, rng), _ill_results(law, smooth, -1, ill - high, rng)]
     values = np.r_[results, (np.round(added / step) * step).round(10) if step else added]
     order = rng.permutation(len(values))
     return RoutineSample(values[order], order >= len(results), healthy)
