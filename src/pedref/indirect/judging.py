@@ -16,6 +16,8 @@ TEACHING = Verdict((Finding("teaching method", "unchecked"),))
 SIDES = ("low", "high")
 LIMITS = np.array([0.025, 0.975])
 _SOME_ILL = 0.03
+# In SDs. The usual limit for a bias is 0.375; real tails mislead more often than their margins say.
+_TOLERABLE_MARGINS = {"models disagree": 0.375, "tail or illness": 0.35}
 
 
 def judge(
@@ -37,7 +39,7 @@ def judge(
     cause = "tail or illness" if margin > 2 * chance and censored < 0.1 else "models disagree"
     found = [
         *graded("ill share", ill_share, 0.35, 0.5),
-        *graded(cause, margin, 0.375, 0.75, side=side),  # 0.375 is the usual limit for a tolerable bias
+        *graded(cause, margin, _TOLERABLE_MARGINS[cause], 0.75, side=side),
         *graded("histogram misfit", misfit, 0.06, 0.15),
         *graded("censored", censored, 0.3, 0.6),
         *graded("coarse rounding", step, 1, 2),
