@@ -86,7 +86,7 @@ class Source:
         else:
             layout = {name: getattr(reading, name) for name in ("sheet", "header_row", "encoding")}
             self.table = read_table(path, expect=[*named, *expect] or usual, **layout)
-        if ignored := [self.table.column(name).name for name in _several(reading.ignore)]:
+        if ignored := [self.table.column(name).name for name in several(reading.ignore)]:
             self.table = replace(self.table, frame=self.table.frame.drop(columns=ignored))
         self.ledger = Ledger(self.table)
         self.epoch = reading.epoch or self.table.epoch
@@ -307,7 +307,7 @@ class Source:
         """Apply `where`. Values given for one column are alternatives; all other conditions must hold."""
         reading = self.reading
         alternatives: dict[tuple[str, str], Mask] = {}
-        conditions = [Condition.of(text, self.table) for text in _several(reading.where)]
+        conditions = [Condition.of(text, self.table) for text in several(reading.where)]
         for each in conditions:
             cells = self.table.frame[each.heading]
             if each.compares_numbers:
@@ -341,5 +341,5 @@ def _not_picked(heading: str) -> str:
     return f"not picked by {heading}"
 
 
-def _several(given: Sequence[str] | str) -> Sequence[str]:
+def several(given: Sequence[str] | str) -> Sequence[str]:
     return [given] if isinstance(given, str) else given

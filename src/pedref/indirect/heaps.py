@@ -40,10 +40,8 @@ def unheaped(sample: Measurements) -> tuple[Measurements, tuple[str, ...]]:
         rounded = start + step * np.round((results[free] + jitter - start) / step)
         results[free], remedy = rounded.clip(values[0], values[-1]), "the rest were rounded likewise"
     else:
-        own, remedy = (
-            np.searchsorted((values[1:] + values[:-1]) / 2, results),
-            "they were spread like the rest",
-        )
+        remedy = "they were spread like the rest"
+        own = np.searchsorted((values[1:] + values[:-1]) / 2, results)
         for heap in heaps:
             # A value midway between two round numbers belongs half to each.
             inside = np.clip(0.5 + (step / 2 - np.abs(values - values[heap])) / fine_step, 0, 1)

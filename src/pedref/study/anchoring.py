@@ -5,7 +5,7 @@ from dataclasses import replace
 from pedref.errors import InputError, option, prefixed
 from pedref.files.results import Results, results_of
 from pedref.files.sexes import NAMES
-from pedref.files.source import Data, Reading, Source
+from pedref.files.source import Data, Reading, Source, several
 from pedref.files.text import quoted
 from pedref.measurements import Measurements
 from pedref.measurements.units import check_units
@@ -60,12 +60,11 @@ def _opened(healthy: Data, routine: Source) -> tuple[Source, list[str]]:
     absent = [role for role in _DEPENDENTS if (name := getattr(given, role)) and not table.find(name)]
     dropped = [*absent, *(each for role in absent for each in _DEPENDENTS[role])]
     kept = [each for each in routine.conditions if table.find(each.heading)]
-    ignored = [given.ignore] if isinstance(given.ignore, str) else given.ignore
     reading = replace(
         given,
         **{name: getattr(defaults, name) for name in dropped},
         where=list(map(str, kept)),
-        ignore=list(filter(table.find, ignored)),
+        ignore=list(filter(table.find, several(given.ignore))),
     )
     source = Source(table, reading)
     skipped = dict.fromkeys(each.heading for each in routine.conditions if each not in kept)
